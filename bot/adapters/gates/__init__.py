@@ -1,0 +1,5 @@
+"""The gates, run in sandboxes."""
+
+from bot.adapters.gates.examiner import Examiner
+
+__all__ = ["Examiner"]
