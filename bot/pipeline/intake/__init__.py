@@ -1,0 +1,1 @@
+"""Turns a stored delivery into changes of runs. An event is a hint: what matters is fetched fresh."""
