@@ -116,6 +116,16 @@ def test_a_private_repository_searches_nothing_outside(app):
     )
 
 
+@pytest.mark.slow
+def test_a_repository_that_turns_private_while_the_run_waits_searches_nothing_more(app):
+    issue = app.label(app.repo())
+    app.reach(issue, "needs-approval")
+    issue.repo.private = True
+    app.script.answers["Design"] = story.DESIGN | {"outside_queries": ["our secret plan"]}
+    app.say(issue, "/mab revise round half to even")
+    assert len(app.prompts("CodeFindings")) == 2 and not app.prompts("OutsideFindings")
+
+
 def test_research_alone_makes_no_attempt(app):
     issue = app.repo().open_issue(story.TITLE, story.BODY)
     assert "the gate is clear" in app.say(issue, "/mab research")

@@ -44,6 +44,9 @@ def perform(ctx: Context, **facts: object) -> JobCommit:
     act = _IN_A_REPOSITORY[command.kind](arrival)
 
     def commit(transaction: Transaction) -> None:
+        # A run can wait for days, and what it may publish depends on who reads the repository now.
+        if arrival.run and arrival.run.private != info.private:
+            transaction.change(arrival.run.id).run.private = info.private
         act(transaction)
         lessons.follow(transaction, arrival)
         remember(transaction, info, installation)
