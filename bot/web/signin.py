@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -18,7 +19,7 @@ from starlette.responses import RedirectResponse, Response
 from bot.adapters.github import GitHubSite, Rejected
 from bot.adapters.github.models import RepoInfo
 from bot.adapters.store.repositories import Repository
-from bot.core.errors import Refused
+from bot.core.errors import Fault, Refused
 from bot.settings import Settings
 from bot.web.browser import SIGN_IN_CALLBACK, origin, same, set_cookie
 
@@ -81,10 +82,14 @@ class SignIn:
         return response
 
     async def sign_out(self, request: Request) -> Response:
-        *_, csrf = self._unseal(request, SESSION)
+        _, token, csrf = self._unseal(request, SESSION)
         form = await request.form(max_files=0, max_fields=1, max_part_size=100)
         if not same(form.get("csrf"), csrf):
             raise HTTPException(403, "That request did not come from this dashboard.")
+        # A copy of the cookie dies with its token. Whatever GitHub says, this browser is signed out.
+        with suppress(Fault, Refused):
+            await run_in_threadpool(self._github.revoke, *self._client, token)
+        self._viewers.pop(csrf, None)
         response = RedirectResponse("/", 303)
         response.delete_cookie(SESSION)
         return response

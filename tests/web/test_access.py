@@ -113,7 +113,7 @@ def test_access_that_github_takes_away_ends_here(site, monkeypatch):
     monkeypatch.setitem(signin.SECONDS, signin.SESSION, -1)
     assert another_process.get(f"/runs/{run}").status_code == 401
     monkeypatch.setitem(signin.SECONDS, signin.SESSION, 600)
-    leaver.token = "revoked"
+    site.github.user_tokens.clear()
     assert another_process.get(f"/runs/{run}").status_code == 401
 
 
@@ -138,8 +138,17 @@ def test_the_session_hides_its_token_and_ends_only_by_our_own_form(site):
     landed = client.sign_in("maintainer")
     [cookie] = [c for c in landed.history[-1].headers.get_list("set-cookie") if c.startswith(signin.SESSION)]
     assert "HttpOnly" in cookie and "SameSite=lax" in cookie
-    assert site.github.maintainer.token not in cookie + landed.text
+    assert not any(token in cookie + landed.text for token in site.github.user_tokens)
 
     assert client.post("/logout", data={"csrf": "guessed"}).status_code == 403
     assert client.get("/").status_code == 200
     assert client.post("/logout", data=Form(landed).fields).status_code == 401
+
+
+def test_signing_out_ends_a_copy_of_the_cookie_and_no_other_session(site):
+    client, copy, other = site.client(), site.client(), site.client("maintainer")
+    landed = client.sign_in("maintainer")
+    copy.cookies.update(client.cookies)
+    assert copy.get("/").status_code == 200
+    client.post("/logout", data=Form(landed).fields)
+    assert (copy.get("/").status_code, other.get("/").status_code) == (401, 200)

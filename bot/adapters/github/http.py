@@ -71,11 +71,12 @@ class Connection(GitHubCore[UnauthAuthStrategy]):
     def _send(
         self, method: str, path: str, token: str | None, accept: str | None, options: dict[str, Any]
     ) -> httpx.Response:
-        headers = {"X-GitHub-Api-Version": "2022-11-28"}
+        headers = {"X-GitHub-Api-Version": "2022-11-28", **options.get("headers", {})}
         headers |= {"Authorization": f"Bearer {token}"} if token else {}
         headers |= {"Accept": accept} if accept else {}
+        options = options | {"headers": headers}
         try:
-            response = self.request(method, path, headers=headers, **options).raw_response
+            response = self.request(method, path, **options).raw_response
         except RequestFailed as error:
             response = error.response.raw_response
         except RequestError as error:

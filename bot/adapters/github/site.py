@@ -1,5 +1,6 @@
 """What needs none of the App's credentials: creating the App, and signing people in."""
 
+from base64 import b64encode
 from functools import partial
 from urllib.parse import quote, urlencode
 
@@ -38,6 +39,11 @@ class GitHubSite:
         if "access_token" not in reply:  # a refusal comes with status 200
             raise Refused(f"GitHub refused the sign-in: {reply.get('error_description')}")
         return str(reply["access_token"])
+
+    def revoke(self, client_id: str, client_secret: str, token: str) -> None:
+        basic = {"Authorization": f"Basic {b64encode(f'{client_id}:{client_secret}'.encode()).decode()}"}
+        path = f"/applications/{quote(client_id, safe='')}/token"
+        self.connection.send("DELETE", path, None, headers=basic, json={"access_token": token})
 
     def user(self, token: str) -> User:
         return self._as(token).get(User, "/user")

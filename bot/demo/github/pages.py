@@ -95,7 +95,9 @@ def _token_for_code(r: Request) -> Json:
         description = "The client_id and/or client_secret passed are incorrect."
         return {"error": "incorrect_client_credentials", "error_description": description}
     if person := r.world.sign_ins.pop(form.get("code", ""), None):
-        return {"access_token": person.token, "token_type": "bearer", "scope": ""}
+        token = f"ghu_{secrets.token_hex(18)}"
+        r.world.user_tokens[token] = person
+        return {"access_token": token, "token_type": "bearer", "scope": ""}
     return {"error": "bad_verification_code", "error_description": "The code passed is incorrect or expired."}
 
 

@@ -76,7 +76,7 @@ class Request:
         if grant and grant.expires > world.time() and grant.installation_id in world.installations:
             return world.app.bot
         for account in world.accounts.values():
-            if account.token == self.token:
+            if account.token == self.token or world.user_tokens.get(self.token) is account:
                 return account
         raise ApiError(401, "Bad credentials")
 

@@ -134,6 +134,7 @@ class World:
         # One-time codes, each with its time of issue.
         self.manifests: dict[str, tuple[Json, float]] = {}
         self.sign_ins: dict[str, Account] = {}
+        self.user_tokens: dict[str, Account] = {}
         # Attachments and logs by path: their media type and content.
         self.downloads: dict[str, tuple[str, bytes]] = {}
         self.maintainer = self.person("maintainer")

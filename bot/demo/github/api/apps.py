@@ -132,6 +132,13 @@ def redeliver(r: Request) -> Json:
     return {}
 
 
+@route("DELETE /applications/{client}/token", status=204)
+def revoke(r: Request) -> None:
+    if (r.args["client"], r.token) != (r.world.app.client_id, r.world.app.client_secret):
+        raise ApiError(404, "Not Found")
+    found(r.world.user_tokens.pop(r.body["access_token"], None))
+
+
 @route("GET /user")
 def signed_in(r: Request) -> Json:
     if r.grant:
