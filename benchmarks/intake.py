@@ -17,7 +17,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from benchmarks.harness import Row, show
-from bot.adapters.store import queue
+from bot.adapters.store import inbox
 from bot.adapters.store.database import Database
 from bot.demo import story
 from bot.demo.github import GitHubStandIn
@@ -117,7 +117,7 @@ def measure(sample: Path | None = None, rounds: int = 15, seconds: int = 2) -> l
         memory = _peak_megabytes(web.process.pid), _peak_megabytes(probot.pid)
         web.kill()
         with Database(f"sqlite:///{folder}/mab.db").read() as connection:
-            if queue.count(connection) < sum(answered for answered, _ in ours):
+            if inbox.tally(connection).stored < sum(answered for answered, _ in ours):
                 raise RuntimeError("a delivery was answered but not stored")
     rates = [statistics.median(rate for _, rate in each[1:]) for each in (ours, theirs)]
     what = f"Signed `issues.labeled` deliveries of {len(body) / 1000:.0f} KB, stored"

@@ -10,7 +10,7 @@ from importlib import import_module
 import sqlalchemy as sa
 
 from bot.adapters.broker import Broker
-from bot.adapters.store import counters, queue
+from bot.adapters.store import counters, inbox, queue
 from bot.adapters.store.database import DatabaseDown
 from bot.pipeline import steps
 from bot.pipeline.dispatcher import Dispatcher
@@ -60,11 +60,12 @@ class Worker:
         while not self._stopping:
             try:
                 self._queue_jobs()
+                inbox.admit(self._services.database)
                 self._dispatcher.dispatch()
             except (DatabaseDown, sa.exc.SQLAlchemyError) as error:
                 log.warning("%s", error)
                 time.sleep(1)
-            self._dispatcher.woken.wait(POLL_SECONDS)
+            self._dispatcher.rest(POLL_SECONDS)
         log.info("draining")
         self._dispatcher.drain(self._services.settings.drain_seconds)
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from bot.adapters.store import queue, runs
+from bot.adapters.store import inbox, queue, runs
 from bot.adapters.store.database import open_database
 from bot.cli.common import new_app
 from bot.settings import Settings, load
@@ -15,8 +15,7 @@ app = new_app()
 def status(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Count the stored deliveries, and the runs in each state."""
     with open_database(load(Settings).database).read() as connection:
-        stored = queue.count(connection, kind=queue.DELIVERY)
-        pending = queue.count(connection, queue.OPEN, kind=queue.DELIVERY)
+        stored, pending = inbox.tally(connection)
         states = runs.count_by_state(connection)
         parked = queue.parked(connection)
     if as_json:

@@ -20,7 +20,6 @@ class Dispatcher:
 
     def dispatch(self) -> None:
         """Fills the slots that are free now, so that a flood of quick steps in one lane cannot hold it."""
-        self.woken.clear()
         for lane, slots in self._slots.items():
             for _ in range(slots - self._engine.running(lane)):
                 step = self._engine.claim(lane, self._last_repo[lane], self._run)
@@ -28,6 +27,10 @@ class Dispatcher:
                     break
                 self._last_repo[lane] = step.repo
                 threading.Thread(target=self._execute, args=(step,), name=step.kind, daemon=True).start()
+
+    def rest(self, seconds: float) -> None:
+        self.woken.wait(seconds)
+        self.woken.clear()
 
     def _execute(self, step: Step) -> None:
         try:

@@ -65,7 +65,7 @@ def drive(services: Services, run: Run, written: str) -> Generator[Run, None, No
     try:
         while run.state in WORKING:
             dispatcher.dispatch()
-            dispatcher.woken.wait(POLL_SECONDS)
+            dispatcher.rest(POLL_SECONDS)
             with services.database.read() as connection:
                 run = runs.get(connection, run.id)
             yield run

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, get_args
 from starlette.requests import Request
 from starlette.responses import Response
 
-from bot.adapters.store import queue, runs
+from bot.adapters.store import inbox, queue, runs
 from bot.adapters.store.database import Database, DatabaseDown
 from bot.core.states import ENDED, WAITING, WORKING
 
@@ -45,6 +45,7 @@ class Metrics:
         try:
             with self._database.read() as connection:
                 states, backlog = runs.count_by_state(connection), queue.backlog(connection)
+                unseen, since = inbox.waiting(connection)
         except DatabaseDown:
             yield up(0)
             return
@@ -58,6 +59,8 @@ class Metrics:
             "mab_wait_seconds", "How long the oldest due step has waited.", labels=["lane"]
         )
         now = time.time()
+        ready, due = backlog.get(("short", "ready"), (0, now))
+        backlog["short", "ready"] = ready + unseen, min(due, since or now)
         for lane in get_args(queue.Lane):
             for step_status in (*queue.OPEN, "held"):
                 steps.add_metric([lane, step_status], backlog.get((lane, step_status), (0, now))[0])

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from bot.adapters.store import queue
+from bot.adapters.store import inbox
 from bot.adapters.store.database import Database
 from handlers import command_for
 
@@ -30,11 +30,11 @@ class GroupCommit:
     def __init__(self, database: Database, wake: Callable[[], None]) -> None:
         self._database = database
         self._wake = wake
-        self._waiting: list[tuple[Mapping[str, object], asyncio.Future[bool]]] = []
+        self._waiting: list[tuple[inbox.Delivery, asyncio.Future[bool]]] = []
         self._writer: asyncio.Task[None] | None = None
         self._deadline = 0.0
 
-    async def store(self, row: Mapping[str, object]) -> bool:
+    async def store(self, row: inbox.Delivery) -> bool:
         loop = asyncio.get_running_loop()
         if not self._waiting:
             self._deadline = loop.time() + STORE_SECONDS
@@ -66,10 +66,10 @@ class GroupCommit:
             for _ in range(TURNS_TO_ARRIVE):
                 await asyncio.sleep(0)
 
-    def _write(self, rows: list[Mapping[str, object]]) -> bool:
+    def _write(self, rows: list[inbox.Delivery]) -> bool:
         try:
             with self._database.write() as connection:
-                queue.add(connection, *rows)
+                inbox.append(connection, rows)
         except Exception as error:
             log.error("could not store %d deliveries: %s", len(rows), error)
             return False
@@ -118,6 +118,6 @@ class Webhook:
         guid = headers.get(b"x-github-delivery", b"").decode("latin-1")
         if not 0 < len(guid) <= MAX_GUID_LENGTH:
             return PlainTextResponse("The X-GitHub-Delivery header is missing or too long.", 400)
-        if await self._commits.store(queue.delivery_step(guid, command)):
+        if await self._commits.store(inbox.Delivery.of(guid, command)):
             return _STORED
         return PlainTextResponse("The delivery could not be stored.", 503)

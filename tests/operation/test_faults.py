@@ -13,11 +13,11 @@ from collections import Counter
 import pytest
 import sqlalchemy as sa
 
-from bot.adapters.store import queue, runs, spend, tables
+from bot.adapters.store import inbox, runs, spend, tables
 from bot.core.states import WORKING
 from bot.demo import story
 from bot.demo.model import Output
-from tests.support.app import AUTO, Script, said, status_comments
+from tests.support.app import AUTO, Script, is_idle, said, status_comments
 
 pytestmark = [pytest.mark.extended, pytest.mark.timeout(2400)]
 RUNS, SEED = int(os.environ.get("MAB_TEST_RUNS", 100)), int(os.environ.get("MAB_TEST_SEED", 1))
@@ -106,9 +106,7 @@ def wait_until(app, condition):
 
 def working(connection):
     states = runs.count_by_state(connection)
-    return queue.count(connection, queue.OPEN, kind=queue.DELIVERY) + sum(
-        states.get(each, 0) for each in WORKING
-    )
+    return inbox.tally(connection).pending + sum(states.get(each, 0) for each in WORKING)
 
 
 def label_two(app, chance, number):
@@ -144,7 +142,7 @@ def test_every_acknowledged_label_ends_once_whatever_fails(new_app, own_servers)
         time.sleep(havoc.random.uniform(1, 4))
         havoc.strike(fault)
     app.github.hooks.wait()
-    wait_until(app, lambda connection: not queue.count(connection, queue.OPEN))
+    wait_until(app, is_idle)
 
     assert set(havoc.done) == set(FAULTS) and any(call.injected for call in app.github.calls)
     assert acknowledged(app) == {(issue.repo.id, issue.number) for issue in issues}
@@ -201,7 +199,7 @@ def check_rewards(app, issues, havoc):
     }.values():
         hooks.emit(delivery.event, delivery.payload)
     hooks.wait()
-    wait_until(app, lambda connection: not queue.count(connection, queue.OPEN))
+    wait_until(app, is_idle)
 
     with app.database.read() as connection:
         rows = connection.execute(sa.select(tables.outcomes)).all()

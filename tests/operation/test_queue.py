@@ -6,8 +6,9 @@ from contextvars import copy_context
 
 import pytest
 
-from bot.adapters.store import queue
+from bot.adapters.store import inbox, queue, tables
 from bot.adapters.store.tables import steps
+from bot.core.commands import Command
 from bot.core.errors import Cancelled
 
 
@@ -76,6 +77,28 @@ def test_racing_workers_take_each_step_once_and_a_serial_one_at_a_time(database)
         workers, producers = pool.map(work, range(4)), pool.map(queue_steps, range(4))
         list(producers), list(workers)
     assert (len(done), len(set(done)), overlaps) == (60, 60, [])
+
+
+def test_racing_workers_admit_each_delivery_once_and_in_the_order_of_arrival(database, monkeypatch):
+    monkeypatch.setattr(inbox, "BATCH", 7)
+    guids = [f"guid {number}" for number in range(60)]
+    label = Command(kind="label", installation=1, repo=1, number=1)
+    with database.write() as connection:
+        inbox.append(connection, [inbox.Delivery.of(guid, label) for guid in guids + guids[::-1]])
+
+    def work(_):
+        tallies = set()
+        while True:
+            inbox.admit(database)
+            with database.read() as connection:
+                tallies.add(inbox.tally(connection))
+                if not connection.execute(tables.inbox.select()).first():
+                    return tallies
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set().union(*pool.map(work, range(4))) == {(60, 60)}
+    with database.read() as connection:
+        assert [step.key for step in connection.execute(steps.select().order_by(steps.c.id))] == guids
 
 
 @pytest.mark.extended

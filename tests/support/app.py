@@ -9,7 +9,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from bot.adapters.store import outcomes, queue, runs
+from bot.adapters.store import inbox, outcomes, queue, runs
 from bot.adapters.store.database import Database
 from bot.demo import story
 from bot.demo.github import GitHubStandIn
@@ -98,7 +98,7 @@ class App:
 
         def idle():
             with self.database.read() as connection:
-                return not queue.count(connection, queue.OPEN, repo=str(repo.id))
+                return is_idle(connection, repo=str(repo.id))
 
         while True:
             self.github.hooks.wait()
@@ -138,6 +138,11 @@ class App:
 
     def status(self):
         return json.loads(self.mab("status", "--json").stdout)
+
+
+def is_idle(connection, **columns):
+    """The inbox comes first, so that a delivery that is admitted meanwhile is still seen."""
+    return not inbox.waiting(connection)[0] and not queue.count(connection, queue.OPEN, **columns)
 
 
 def said(post):

@@ -165,6 +165,12 @@ def open_database(url: str) -> Database:
     return database
 
 
+def try_lock(connection: sa.Connection, name: str) -> bool:
+    """Held until this write ends. On SQLite every write is alone already."""
+    lock = sa.func.pg_try_advisory_xact_lock(sa.func.hashtext(name))
+    return connection.dialect.name == "sqlite" or bool(connection.scalar(sa.select(lock)))
+
+
 def upsert(connection: sa.Connection, table: sa.Table) -> "sqlite.Insert | postgresql.Insert":
     """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
     if connection.dialect.name == "sqlite":

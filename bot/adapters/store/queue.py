@@ -8,16 +8,13 @@ from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from bot.adapters.store.database import Database
+from bot.adapters.store.database import Database, try_lock, upsert
 from bot.adapters.store.tables import steps
-from bot.core.commands import Command
 from bot.core.errors import Cancelled
 
 # `mab run` keeps its steps in a lane of its own, which no worker serves.
 Lane = Literal["short", "long", "attempt", "lessons", "local"]
-DELIVERY = "command"
 OPEN = ("ready", "running")
-ROWS_PER_INSERT = 500
 
 
 class Step(NamedTuple):
@@ -57,22 +54,9 @@ def new_step(
     return {**what, **when, "key": key, "serial": serial}
 
 
-def delivery_step(guid: str, command: Command) -> dict[str, object]:
-    payload, serial = command.model_dump_json(exclude_defaults=True), f"{command.repo}#{command.number}"
-    return new_step(DELIVERY, "short", str(command.repo), payload, key=guid, serial=serial)
-
-
 def add(connection: sa.Connection, *rows: Mapping[str, object]) -> None:
     """A step whose key is known already is left out."""
-    # Every delivery passes here. Row by row, SQLite would hand the GIL back and forth for each.
-    mark = "?" if connection.dialect.name == "sqlite" else "%s"
-    for start in range(0, len(rows), ROWS_PER_INSERT):
-        some, names = rows[start : start + ROWS_PER_INSERT], list(rows[0])
-        places = ", ".join([f"({', '.join([mark] * len(names))})"] * len(some))
-        connection.exec_driver_sql(
-            f"INSERT INTO steps ({', '.join(names)}) VALUES {places} ON CONFLICT (key) DO NOTHING",
-            tuple(row[name] for row in some for name in names),
-        )
+    connection.execute(upsert(connection, steps).on_conflict_do_nothing(index_elements=["key"]), rows)
 
 
 _OTHER = steps.alias("other")
@@ -120,8 +104,7 @@ def claim(
 
 def _lock_serial(connection: sa.Connection, serial: str | None) -> bool:
     """Ids are not committed in order, so two workers can each see another step as its serial's first."""
-    lock = sa.func.pg_try_advisory_xact_lock(sa.func.hashtext(serial))
-    return serial is None or bool(connection.scalar(sa.select(lock)))
+    return serial is None or try_lock(connection, serial)
 
 
 def _take(connection: sa.Connection, step: int, seconds: float) -> Step | None:

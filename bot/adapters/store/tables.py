@@ -45,6 +45,18 @@ runs = sa.Table(
     sqlite_autoincrement=True,
 )
 
+# It has no index, since a random GUID in one costs a delivery more than all the rest of its commit.
+inbox = sa.Table(
+    "inbox",
+    metadata,
+    sa.Column("id", Id, primary_key=True),
+    column("guid", sa.Text),
+    column("repo", sa.Text),
+    column("serial", sa.Text),
+    column("command", sa.Text),
+    column("at", sa.Double),
+)
+
 steps = sa.Table(
     "steps",
     metadata,

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import takewhile
 
 from bot.adapters.github import NotFound
-from bot.adapters.store import queue, repositories
+from bot.adapters.store import inbox, repositories
 from bot.pipeline.context import Context
 from bot.pipeline.transaction import JobCommit, Transaction
 from handlers import HANDLERS, command_for
@@ -39,12 +39,11 @@ def perform(ctx: Context) -> JobCommit:
             except (ValueError, NotFound) as error:
                 log.warning("skipped delivery %s: %s", delivery.guid, error)
                 continue
-            rows += [queue.delivery_step(delivery.guid, command)] if command else []
+            rows += [inbox.Delivery.of(delivery.guid, command)] if command else []
         looked_at.append((delivery.delivered_at.timestamp(), delivery.guid))
 
     def commit(transaction: Transaction) -> None:
-        if rows:
-            queue.add(transaction.connection, *rows)
+        inbox.append(transaction.connection, rows)
         if looked_at:
             reached = max(at for at, _ in looked_at)
             recent = [guid for at, guid in looked_at if at > reached - OVERLAP_SECONDS]
