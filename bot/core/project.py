@@ -79,10 +79,6 @@ def _table(value: object, *keys: str) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _items(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
 def _ini(text: str) -> dict[str, dict[str, str]]:
     parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
     parser.read_string(text)
@@ -97,19 +93,6 @@ def _for_tests(names: Iterable[str], shape: str = "{}") -> list[str]:
         for words in (_FOR_TESTS, _FOR_DEVELOPMENT)
     )
     return tests or development
-
-
-def _group_requirements(groups: dict[str, Any]) -> list[str]:
-    names = _for_tests(groups)
-    requirements = []
-    for name in names:
-        for item in _items(groups.get(name)):
-            included = _table(item).get("include-group")
-            if isinstance(item, str):
-                requirements.append(item)
-            elif isinstance(included, str) and included not in names:
-                names.append(included)
-    return requirements
 
 
 def _tox_requirements(folder: _Folder) -> list[str]:
@@ -146,21 +129,21 @@ def _flags(flag: str, values: Iterable[str]) -> list[str]:
     return [part for value in values for part in (flag, value)]
 
 
-def _pip_arguments(folder: _Folder, pyproject: dict[str, Any], extras: list[str]) -> list[str]:
-    arguments = []
+def _pip(folder: _Folder, pyproject: dict[str, Any], extras: list[str]) -> list[str]:
+    """Lists in pyproject.toml are named and not copied, so that a candidate's changes to them apply."""
+    arguments, lists = [], []
     is_package = folder.has("setup.py") or "build-system" in folder.text("pyproject.toml")
     if is_package or ("project" in pyproject and any(path.startswith("src/") for path in folder.paths)):
         arguments += ["-e", f".[{','.join(extras)}]" if extras else "."]
-    else:
-        project = _table(pyproject, "project")
-        lists = [project.get("dependencies"), *map(_table(project, "optional-dependencies").get, extras)]
-        arguments += [str(item) for items in lists for item in _items(items)]
+    elif "project" in pyproject:
+        lists += ["dependencies", *(f"extra:{name}" for name in extras)]
     files = _for_tests(folder.paths, r"(requirements[-_./]{0}|{0}[-_./]requirements)\.txt")
-    groups = _group_requirements(_table(pyproject, "dependency-groups"))
+    groups = _for_tests(_table(pyproject, "dependency-groups"))
     if not (is_package and (extras or groups or files)):
         files[:0] = [name for name in ("requirements.txt", "requirements/base.txt") if folder.has(name)]
-    arguments += [*_flags("-r", files), *groups]
-    return arguments if extras or groups or files else [*arguments, *_tox_requirements(folder)]
+    arguments += _flags("-r", files) + ([] if extras or groups or files else _tox_requirements(folder))
+    lists += [f"group:{name}" for name in groups]
+    return ["pip-declared", *lists, "--", *arguments] if lists else ["pip", "install", *arguments]
 
 
 def _python(folder: _Folder) -> _Commands | None:
@@ -176,7 +159,7 @@ def _python(folder: _Folder) -> _Commands | None:
         wanted = _for_tests({*groups, *_table(pyproject, "tool", "poetry", "group")})
         install = ["poetry", "install", "--no-interaction", *_flags("--with", wanted), *_flags("-E", extras)]
     else:
-        install = ["pip", "install", *_pip_arguments(folder, pyproject, extras)]
+        install = _pip(folder, pyproject, extras)
 
     setup, gate = _release_tag(folder), "python -m pytest -q"
     settings = "".join(map(folder.text, ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt")))

@@ -8,6 +8,7 @@ import pytest
 
 from bot.adapters.git import Mirror
 from bot.adapters.sandbox import SetupFailed
+from bot.core.project import detect
 from tests.sandbox.site import FILES, Site, sh
 
 LOCKED = FILES | {"requirements.txt": "one\n"}
@@ -81,3 +82,16 @@ def test_the_size_cap_evicts_only_idle_mirrors(tmp_path):
                 os.utime(part, (time.time() - 86400,) * 2)
         site.sandboxes.sweep()
     assert {path.name for path in idle.path.parent.iterdir()} == {fresh.path.name, site.mirror.path.name}
+
+
+def test_a_candidates_additions_to_the_lists_in_pyproject_reach_pip(new_site):
+    pyproject = (
+        '[project]\ndependencies = ["a"]\noptional-dependencies = {test = ["b<2"], docs = ["x"]}\n'
+        '[dependency-groups]\ntest = ["c", {include-group = "more"}]\nmore = ["d", {include-group = "test"}]\n'
+    )
+    files = {"pyproject.toml": pyproject}
+    site, install = new_site(files), detect(files, lambda path: files[path].encode()).setup[0]
+    recording_pip = "echo 'echo $@ > ~/installed' | sed '1i #!/bin/sh' > ~/.venv/bin/pip"
+    assert installed(site, recording_pip, install) == ["install", "a", "b<2", "c", "d"]
+    more = site.edit({"pyproject.toml": pyproject.replace('"a"', '"a", "new"').replace('"d"', '"e"')})
+    assert installed(site, recording_pip, install, commit=more) == ["install", "a", "new", "b<2", "c", "e"]

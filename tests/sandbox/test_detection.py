@@ -45,13 +45,13 @@ def node(**package):
         ),
         ({"pyproject.toml": PACKAGE + "optional-dependencies.dev = []"}, "pip install -e '.[dev]'"),
         ({"pyproject.toml": PACKAGE + "broken, as pip will say"}, "pip install -e ."),
-        ({"pyproject.toml": '[project]\ndependencies = ["six<2"]'}, "pip install 'six<2'"),
+        ({"pyproject.toml": '[project]\ndependencies = ["six<2"]'}, "pip-declared dependencies --"),
         (
             {
                 "pyproject.toml": PACKAGE + '[dependency-groups]\ntest = ["a", {include-group = "more"}]\n'
                 'more = ["b", {include-group = "test"}]\nlint = ["c"]'
             },
-            "pip install -e . a b",
+            "pip-declared group:test -- -e .",
         ),
         (
             {"pyproject.toml": PACKAGE + "[dependency-groups]\ntests = []", "uv.lock": ""},
@@ -126,11 +126,11 @@ def test_files_saved_on_windows_read_the_same():
 
 
 @given(st.text())
-def test_a_requirement_stays_one_word_of_the_command(requirement):
-    found = project(
-        {"pyproject.toml": f"project.dependencies = [{json.dumps(requirement, ensure_ascii=False)}]"}
-    )
-    assert shlex.split(found.setup[0]) == ["pip", "install", requirement] or "\x7f" in requirement
+def test_a_requirement_never_becomes_part_of_the_command(requirement):
+    listed = json.dumps(requirement, ensure_ascii=False)
+    found = project({"pyproject.toml": f"project.dependencies = [{listed}]"})
+    assert shlex.split(found.setup[0])[:3] == ["pip-declared", "dependencies", "--"] or "\x7f" in requirement
+    assert shlex.split(found.setup[0])[3:] in ([], ["pytest"])
 
 
 @given(

@@ -199,6 +199,7 @@ class Sandboxes:
         for script in ("patch.sh", "tool.sh", "venv.sh"):
             shutil.copyfile(SCRIPTS / script, snapshot / "tools" / script)
         (snapshot / "tools/tool.sh").chmod(0o755)
+        Path(shutil.copyfile(SCRIPTS / "pip_declared.py", snapshot / "tools/bin/pip-declared")).chmod(0o755)
         for name in _INSTALLED_ON_USE:
             (snapshot / "tools/bin" / name).symlink_to("../tool.sh")
         folders.hand_over(snapshot)
