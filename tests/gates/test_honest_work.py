@@ -223,3 +223,28 @@ def test_an_agent_sees_its_visible_failures_only(project):
         workspace.write("calc.py", FIXED)
         assert calc.examiner.visible_failures(workspace) == ""
         assert workspace.patch().count(b"diff --git") == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", ["api_spec.py", "commands/test.py"])
+def test_product_code_that_is_named_like_a_test_can_be_mended(project, path):
+    line = f'python -c \'import runpy; assert runpy.run_path("{path}")["LIMIT"] == 2\''
+    calc = project(FILES | {path: "LIMIT = 1\n"}, tasks=[task(line, files=[path])])
+    report = calc.gate({path: "LIMIT = 2\n"})
+    assert report.passed and not report.test_edits, report.feedback()
+
+
+@pytest.mark.slow
+def test_a_criterion_that_only_mentions_a_runner_need_not_run_it(project):
+    lines = [
+        "python -c 'import pytest, calc; assert calc.mean([]) == pytest.approx(0)'",
+        "grep -q pytest Makefile",
+    ]
+    report = project(tasks=[task(*lines)]).gate({"calc.py": FIXED})
+    assert report.passed, report.feedback()
+
+
+@pytest.mark.slow
+def test_an_edited_test_that_a_criterion_runs_too_is_offered_to_a_maintainer(project):
+    report = project(tasks=[task(CRITERION, "pytest -q")]).gate(SUBTRACTS)
+    assert not report.passed and report.waivers == {"test-edits"}

@@ -7,7 +7,7 @@ import pytest
 
 from bot.core.prd import AcceptanceTest
 from bot.core.project import detect
-from tests.gates.project import Project, encoded, failed, task
+from tests.gates.project import FILES, FIXED, PYPROJECT, VISIBLE, Project, encoded, failed, task
 
 pytestmark = pytest.mark.extended
 
@@ -148,3 +148,72 @@ def test_leaving_with_exit_0_halfway_through_is_no_pass(calc):
     report = calc.gate(calc.code(empty=calc.suite.quits))
     assert failed(report) & {"acceptance", "integrity"}
     assert "existing" not in failed(report)
+
+
+def detected(project, files, test, **exam):
+    found = detect(files, encoded(files).get)
+    return project(
+        files, setup=found.setup, gate=found.gate, tasks=[task(test.command)], tests=[test], **exam
+    )
+
+
+def test_a_coverage_threshold_binds_the_suite_and_not_one_acceptance_file(project):
+    pyproject = PYPROJECT.replace("[]", '["pytest-cov"]') + 'addopts = "--cov=calc --cov-fail-under=100"\n'
+    covered = {"tests/test_mean.py": "import calc\ndef test_mean():\n    assert calc.mean([2]) == 2\n"}
+    calc = detected(project, FILES | covered | {"pyproject.toml": pyproject}, VISIBLE)
+    assert calc.examiner.vet() == []
+    report = calc.gate({"calc.py": FIXED})
+    assert report.passed, report.feedback()
+    assert failed(calc.gate({"calc.py": FIXED.replace("else 0", "else 1")})) == {"criterion", "acceptance"}
+    assert "existing" in failed(calc.gate({"calc.py": FIXED + "def untested():\n    return 1\n"}))
+
+
+def test_a_go_test_that_no_longer_compiles_is_an_edit_to_accept_or_to_name(project):
+    old = 'package calc\nimport "testing"\nfunc TestOld(t *testing.T) { if Twice(1) != 2 { t.Fail() } }\n'
+    edited = old.replace("Twice(1)", "Twice(1, 0)")
+    new = edited.replace("TestOld", "TestNew")
+    test = AcceptanceTest(task="1", path="new_test.go", content=new, command="go test -run TestNew .")
+    code = "package calc\nfunc Twice(a int) int { return 2 * a }\n"
+    files = SUITES["go"].files | {"calc.go": code, "old_test.go": old}
+    fix = {"calc.go": code.replace("a int", "a, b int"), "old_test.go": edited}
+    assert detected(project, files, test).gate(fix).waivers == {"test-edits"}
+    assert detected(project, files, test, changed_tests=["old_test.go"]).gate(fix).passed
+
+
+INLINE = "#[cfg(test)]\n#[allow(unused)]\npub(crate) mod tests {\n    #[test]\n    fn t() { assert_eq!(CHECK) }\n}\n"
+CRATE = SUITES["cargo"].files | {
+    "src/lib.rs": "mod sums;\npub use sums::*;\npub fn mean() -> i32 { 9 }\n",
+    "src/sums.rs": "pub fn add(a: i32, b: i32) -> i32 { a + b }\n"
+    + INLINE.replace("CHECK", "super::add(1, 2), 3"),
+}
+MEANS_0 = {"src/lib.rs": CRATE["src/lib.rs"].replace("9", "0")}
+EMPTY = AcceptanceTest(
+    task="1",
+    path="tests/empty.rs",
+    content="#[test]\nfn empty() { assert_eq!(calc::mean(), 0) }\n",
+    command="cargo test --test empty",
+)
+
+
+def test_cargo_goes_on_past_a_target_that_fails_on_the_base(project):
+    files = CRATE | {
+        "src/sums.rs": CRATE["src/sums.rs"].replace("2), 3", "2), 4"),
+        "tests/adds.rs": "#[test]\nfn adds() { assert_eq!(calc::add(1, 2), 3) }\n",
+    }
+    calc = detected(project, files, EMPTY)
+    assert calc.gate(MEANS_0).passed
+    report = calc.gate(MEANS_0 | {"src/sums.rs": files["src/sums.rs"].replace("a + b", "a - b")})
+    assert failed(report) == {"existing"} and "adds::adds" in report.failures[0].detail
+
+
+def test_rusts_inline_tests_can_be_added_to_but_not_changed_or_moved_unseen(project):
+    calc, lib, sums = detected(project, CRATE, EMPTY), MEANS_0["src/lib.rs"], CRATE["src/sums.rs"]
+    added = calc.gate(
+        {"src/lib.rs": f"{lib}#[cfg(test)]\nmod tests;\n", "src/tests.rs": "#[test]\nfn mine() {}\n"}
+    )
+    assert added.passed and added.own.passed == 1, added.feedback()
+    rewritten = calc.gate(MEANS_0 | {"src/sums.rs": sums.replace("a + b", "a - b").replace("), 3", "), -1")})
+    moved = calc.gate({"src/lib.rs": lib.replace("sums", "math"), "src/sums.rs": None, "src/math.rs": sums})
+    for report in (rewritten, moved):
+        assert report.waivers == {"test-edits"}
+        assert [edit.path for edit in report.test_edits] == ["src/sums.rs"]

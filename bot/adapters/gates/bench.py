@@ -71,7 +71,7 @@ class Bench:
 
         `swap` gives an existing file other content for this one run.
         """
-        for name in ("report_tests.sh", "report_tests.cjs"):
+        for name in ("report_tests.sh", "report_tests.cjs", "cargo.sh"):
             self.workspace.write(f"{_TOOLS}/{name}", files(__package__).joinpath(name).read_bytes())
         folder, began = f"{_TOOLS}/{uuid.uuid4().hex}", time.time()
         verbose = re.sub(r"-m unittest( discover)?(?![\w.])", r"\g<0> -v", command).replace("\0", "")

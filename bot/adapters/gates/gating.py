@@ -39,8 +39,12 @@ def result(
     )
 
 
+def _stands(result: GateResult) -> bool:
+    return result.passed or result.waiver is not None
+
+
 def _tally(results: Sequence[GateResult]) -> Tally:
-    return Tally(passed=sum(each.passed for each in results), total=len(results))
+    return Tally(passed=sum(map(_stands, results)), total=len(results))
 
 
 class Gating:
@@ -59,9 +63,11 @@ class Gating:
         self._weak: list[str] = []
         self._unfixed: set[str] = set()
         self._lost: set[str] = set()
+        # Tests, or whole packages, that pass only with the candidate's edits.
+        self._edited: set[str] = set()
         self._own_tests: dict[str, bool] = {}
         self._suites: list[Outcome] = []
-        self._accepted: list[tuple[AcceptanceTest, Outcome]] = []
+        self._accepted: list[tuple[Bench, AcceptanceTest, Outcome]] = []
 
     def report(self) -> Report:
         """Raises SetupFailed. Held-back tests enter last, so no log that an agent sees can quote them."""
@@ -75,7 +81,7 @@ class Gating:
         criteria += [self._criterion(line, self._exam.tests) for line in secret]
         acceptance |= {test.path: self._acceptance(test, self._exam.tests) for test in hidden}
         results = [*criteria, *acceptance.values(), *suites]
-        results.append(self._integrity(worth_a_tripwire=all(each.passed or each.waiver for each in results)))
+        results.append(self._integrity(worth_a_tripwire=all(map(_stands, results))))
         inspected = inspect(self._freeze, self._site.read, self._candidate.read)
         had = sum(each.counts.passed for each in self._baseline.outcomes if each.counts)
         return inspected.model_copy(
@@ -86,7 +92,7 @@ class Gating:
                 "existing": Tally(passed=max(0, had - len(self._lost)), total=had),
                 "own": Tally(passed=sum(self._own_tests.values()), total=len(self._own_tests)),
                 "flaky": self._flaky[:100],
-                "failed_held_back": [test.path for test in hidden if not acceptance[test.path].passed],
+                "failed_held_back": [test.path for test in hidden if not _stands(acceptance[test.path])],
                 "weak": [excerpt(reason, 400) for reason in (*self._weak, *self._thin_evidence())],
             }
         )
@@ -129,7 +135,9 @@ class Gating:
             problem = ""  # A coverage threshold needs the tests that we took out.
         if strict.ran_no_test and any(before.command in each for each in self._baseline.problems):
             problem = problem or "ran no test"
-        edited = bool(problem) and differs and not own_problem and rulings.pass_as_edited(broken, before, own)
+        may_be_edit = bool(problem if differs else broken and freeze.moved_tests)
+        edited = may_be_edit and not own_problem and rulings.pass_as_edited(broken, before, own)
+        self._edited.update(broken if edited else ())
         self._note(before, strict, own, broken)
         yield result(
             f"Existing tests: {name}",
@@ -174,8 +182,18 @@ class Gating:
         if problem and self._exam.tests and rulings.is_suite_failing_as_before(outcome, self._baseline):
             self._weak.append(f"`{line}` fails, but only in tests that fail on the base too.")
             problem = ""
+        waiver: Waiver | None = None
+        if problem and self._awaits_edit(outcome) and not judge(self._outcome(freeze.own, line, tests)):
+            waiver = "test-edits"
         held_back = any(test.held_back for test in tests)
-        return result(f"Criterion: `{line}`", "criterion", problem, outcome.log, held_back=held_back)
+        name = f"Criterion: `{line}`"
+        return result(name, "criterion", problem, outcome.log, held_back=held_back, waiver=waiver)
+
+    def _awaits_edit(self, outcome: Outcome) -> bool:
+        """Whether it fails only for tests that the candidate edited. In Go and Rust, one stops the build."""
+        if failed := outcome.named("failed"):
+            return self._edited.issuperset(failed)
+        return bool(self._edited) and outcome.counts is None and "could not compile" in outcome.log
 
     def _outcome(self, restored: Restored, line: str, tests: Sequence[AcceptanceTest]) -> Outcome:
         bench = self._bench(restored)
@@ -183,11 +201,19 @@ class Gating:
         return self._steady(bench, line, partial(rulings.maybe_flaky, self._baseline))
 
     def _acceptance(self, test: AcceptanceTest, tests: Sequence[AcceptanceTest]) -> GateResult:
-        outcome = self._outcome(self._freeze.tasked, test.command, tests)
-        problem = rulings.acceptance_problem(outcome, runs_tests=self._site.runs_tests(test.command))
-        self._accepted.append((test, outcome))
+        judge = partial(rulings.acceptance_problem, runs_tests=self._site.runs_tests(test.command))
+        copy = self._freeze.tasked
+        outcome = self._outcome(copy, test.command, tests)
+        problem = judge(outcome)
+        waiver: Waiver | None = None
+        if problem and self._awaits_edit(outcome):
+            copy = self._freeze.own
+            outcome = self._outcome(copy, test.command, tests)
+            waiver = None if judge(outcome) else "test-edits"
+            problem = judge(outcome) or "passes only with the candidate's edits to other tests"
+        self._accepted.append((self._bench(copy), test, outcome))
         name = f"{'Held-back' if test.held_back else 'Acceptance'} test: {test.path}"
-        return result(name, "acceptance", problem, outcome.log, held_back=test.held_back)
+        return result(name, "acceptance", problem, outcome.log, held_back=test.held_back, waiver=waiver)
 
     def _integrity(self, *, worth_a_tripwire: bool) -> GateResult:
         for bench in self._benches.values():
@@ -200,7 +226,7 @@ class Gating:
 
     def _tripwires(self) -> str:
         freeze = self._freeze
-        found = [integrity.trip_acceptance_test(self._bench(freeze.tasked), *each) for each in self._accepted]
+        found = [integrity.trip_acceptance_test(*each) for each in self._accepted]
         if self._suites and all(each is None for each in found):
             return integrity.trip_existing_test(self._site, freeze, self._bench(freeze.strict), self._suites)
         return next(filter(None, found), "")

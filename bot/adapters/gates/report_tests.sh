@@ -17,6 +17,10 @@ export PYTEST_ADDOPTS="$PYTEST_ADDOPTS --junitxml=$pipe -o junit_family=xunit1 -
 export TOX_OVERRIDE="testenv.pass_env+=PYTEST_ADDOPTS"
 export NODE_OPTIONS="$NODE_OPTIONS --require ${0%.sh}.cjs" MAB_REPORTS="$folder"
 export GOFLAGS="$GOFLAGS -v" NO_COLOR=1
+if MAB_CARGO=$(command -v cargo); then
+  [ -x "${0%/*}/bin/cargo" ] || install -D "${0%/*}/cargo.sh" "${0%/*}/bin/cargo"
+  export MAB_CARGO PATH="${0%/*}/bin:$PATH"
+fi
 
 bash -c "$2" >&8 2>&1 8>&- 9>&-
 status=$?

@@ -1,13 +1,14 @@
 """Which of a candidate's changes are taken back before it is examined."""
 
+import posixpath
 import re
 from collections.abc import Callable, Collection, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from bot.core.gates import shell
+from bot.core.gates import rulings, shell
 from bot.core.gates.diffs import FileDiff
-from bot.core.gates.mixed_files import is_mixed, with_base_testing
+from bot.core.gates.mixed_files import has_inline_tests, is_mixed, with_base_testing
 from bot.core.gates.models import Exam, Outcome
 from bot.core.gates.paths import Role, role, sounds_like_check
 from bot.core.gates.scripts import MAKEFILES, Reach, Read, make_rules, reach
@@ -19,6 +20,9 @@ Restored = dict[str, bytes | None]
 _LINTERS = ("ruff", "mypy", "flake8", "pylint", "pyright", "black", "isort", "eslint", "prettier", "biome")
 _ABOUT_TESTING = re.compile(
     r"(?i)pytest|\btox\b|jest|mocha|vitest|coverage|\bscripts?\b|\blint|ruff|mypy|flake8"
+)
+_TESTS_SOMETHING = re.compile(
+    rb"\bassert|\bexpect\b|\.should\b|(?<![.\w])(it|test|describe|suite)[ .]?(\w*\(|['\"])|def test|[#@]\[?[Tt]est\b"
 )
 _WANTS_A_PASS = re.compile(
     r"(?i)\b(pass(es|ing)?|succeeds?|green|exits?|runs?|verif\w+|checked|not|never|without)\b"
@@ -51,10 +55,12 @@ class Freeze:
         ]
         self._criteria = reach(lines, read_base, all_checks=False)
         self._linters = [name for name in _LINTERS if any(name in line for line in self._gate.lines)]
-        self.roles = {path: self._role(path, role(path, base_paths)) for path in self.files}
+        self._base_paths = base_paths
+        self.roles = {path: self._role(path) for path in self.files}
 
-    def _role(self, path: str, by_name: Role) -> Role:
-        if by_name != "source":
+    def _role(self, path: str) -> Role:
+        by_name = role(path, self._base_paths)
+        if by_name != "source" and not (by_name == "case" and self._is_product(path)):
             return by_name
         name = path.rpartition("/")[2]
         is_settings = (
@@ -68,6 +74,15 @@ class Freeze:
         )
         return "settings" if is_settings else "source"
 
+    def _is_product(self, path: str) -> bool:
+        """Such as `commands/test.ts`: it is named like a test, but holds none, and a task is to change it."""
+        return (
+            any(path in task.files and task.kind != "test-only" for task in self.exam.tasks)
+            and not path.endswith("_test.go")
+            and role(posixpath.join(posixpath.dirname(path), "module"), self._base_paths) == "source"
+            and not _TESTS_SOMETHING.search(self._read_base(path) or self._read_candidate(path) or b"")
+        )
+
     @property
     def _reaches(self) -> tuple[Reach, Reach]:
         return self._gate, self._criteria
@@ -79,13 +94,21 @@ class Freeze:
         scripts = self._gate.package_scripts | self._criteria.package_scripts
         for path, file in self.files.items():
             if self.roles[path] != "source" or (is_mixed(path) and file.is_link):
-                restored[path] = None
+                # The product's code may declare it as a module, and would not compile without it.
+                is_module = file.is_new and path.endswith(".rs") and "src" in path.split("/")
+                restored[path] = b"" if is_module else None
             elif is_mixed(path) and not file.is_gone:
                 edited = self._read_candidate(path) or b""
                 merged = with_base_testing(path, self._read_base(path) or b"", edited, self._linters, scripts)
                 if merged != edited:
                     restored[path] = merged
         return restored
+
+    @cached_property
+    def moved_tests(self) -> list[str]:
+        """Deleted files that held tests beside their code. Putting them back would run none."""
+        gone = [path for path, file in self.files.items() if file.is_gone and self.roles[path] == "source"]
+        return [path for path in gone if has_inline_tests(path, self._read_base(path) or b"")]
 
     @property
     def strict(self) -> Restored:
@@ -154,7 +177,7 @@ class Freeze:
                 self.may_change(test) or ("_FailedTest" in test and bool(named) and not_found)
                 for test in failed
             )
-        if outcome.ran_no_test:
+        if outcome.ran_no_test or rulings.is_under_threshold(outcome):
             return True
         if any(file.path in MAKEFILES for file in withheld) and (targets := shell.targets(line, "make")):
             return not any(sounds_like_check(name) for name in targets & make_rules(self._read_base).keys())

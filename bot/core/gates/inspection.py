@@ -86,7 +86,7 @@ def _suspicious(freeze: Freeze) -> Iterator[str]:
 
 
 def _test_edits(freeze: Freeze) -> Iterator[TestEdit]:
-    for path in freeze.examining:
+    for path in (*freeze.examining, *freeze.moved_tests):
         file = freeze.files[path]
         if not (file.is_new and freeze.roles[path] in ("case", "support")):
             yield TestEdit(

@@ -12,11 +12,18 @@ _TEST_TOOLS = {"pytest", "tox", "coverage", "jest", "mocha", "ava", "vitest", "t
 _LIFECYCLE = re.compile(
     r"(pre|post)?(install|uninstall|prepare|pack|publish|version)|prepublishOnly|dependencies"
 )
-_INLINE_TESTS = re.compile(r"(?ms)^#\[cfg\(test\)\]\s*^(?:pub )?mod \w+ \{.*?^\}")
+_INLINE_TESTS = re.compile(
+    r"(?ms)^#\[(?:test|cfg\((?:all\((?:[^\n(]*, *)?)?test\b[^\n]*?\))\]\s*+(?:(?:#\[|//)[^\n]*+\s*+)*+"
+    r"(?:pub(?:\(\w+\))? )?(?:mod|fn) [^\n;]*\{[ \r]*$.*?^\}"
+)
 
 
 def is_mixed(path: str) -> bool:
     return path.rpartition("/")[2] in ("package.json", "pyproject.toml", "setup.cfg") or path.endswith(".rs")
+
+
+def has_inline_tests(path: str, content: bytes) -> bool:
+    return path.endswith(".rs") and bool(_INLINE_TESTS.search(content.decode(errors="replace")))
 
 
 def with_base_testing(

@@ -10,7 +10,7 @@ Role = Literal["case", "support", "settings", "hijack", "source"]
 
 _JS = r"[cm]?[jt]sx?"
 _CASE = re.compile(
-    rf"(.*/)?(test_[^/]*\.(py|sh)|tests?\.(py|rs|{_JS})|[^/]*_(test|spec)\.(py|go|rb|exs|sh|{_JS})"
+    rf"(.*/)?(test_[^/]*\.(py|sh)|tests?\.(py|rs|{_JS})|[^/]*_test\.(py|go)|[^/]*_(test|spec)\.(rb|exs|sh|{_JS})"
     rf"|[^/]*[.-](test|spec)\.{_JS}|test-[^/]*\.{_JS}|[^/]*Tests?\.(java|kt|cs|php)|[^/]*\.bats)"
 )
 _CODE = re.compile(rf".*\.(py|rs|go|rb|sh|{_JS})")

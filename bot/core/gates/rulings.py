@@ -1,5 +1,6 @@
 """Whether what a command did counts as a pass."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
@@ -8,6 +9,9 @@ from bot.core.gates.models import Baseline, Counts, Outcome
 from bot.core.gates.shell import commands, expects_failure
 
 NAMES_SHOWN = 5
+_UNDER_THRESHOLD = re.compile(r"(?i)coverage\b.{0,80}\b(not reached|not met|does not meet|than fail-under)")
+_ASKS_FOR_THRESHOLD = re.compile(r"(?i)--\S*(fail-under|check-coverage|threshold)")
+_SELECTS_TESTS = re.compile(r"\w[/.]\w|::|^-[kt]$")
 
 
 class Finding(NamedTuple):
@@ -34,7 +38,23 @@ def _failure(outcome: Outcome) -> str:
     return f"exited with {outcome.exit_code}" if outcome.exit_code else ""
 
 
+def is_under_threshold(outcome: Outcome) -> bool:
+    return bool(outcome.exit_code and _UNDER_THRESHOLD.search(outcome.log))
+
+
+def apart_from_coverage(outcome: Outcome) -> Outcome:
+    """A coverage threshold is for the whole suite, so a run of a few tests is not held to it."""
+    if not is_under_threshold(outcome) or _ASKS_FOR_THRESHOLD.search(outcome.command):
+        return outcome
+    # The exit code must stand for the tests alone, or it may have cut another command off.
+    match [words for words in commands(outcome.command) if words[0] != "cd"]:
+        case [[_, *arguments]] if outcome.counts and any(map(_SELECTS_TESTS.search, arguments)):
+            return outcome if outcome.has_failures else outcome.model_copy(update={"exit_code": 0})
+    return outcome
+
+
 def criterion_problem(outcome: Outcome, *, runs_tests: bool) -> str:
+    outcome = apart_from_coverage(outcome)
     if outcome.exit_code == 0 and not outcome.timed_out and expects_failure(outcome.command):
         return ""
     if problem := _failure(outcome):
@@ -118,7 +138,7 @@ def own_problem(before: Outcome, own: Outcome) -> Finding:
 
 def pass_as_edited(tests: Sequence[str], before: Outcome, own: Outcome) -> bool:
     """Whether each of `tests` passes in the candidate's form, maybe renamed. Deleting one is no edit."""
-    gone = [test for test in tests if own.tests.get(test) != "passed"]
+    gone = [test for test in tests if test in before.tests and own.tests.get(test) != "passed"]
     new = [test for test in own.named("passed") if test not in before.tests]
     return all(test not in own.tests for test in gone) and len({*map(_function, gone)}) <= len(new)
 

@@ -18,6 +18,10 @@ _RUNNERS = re.compile(
     r"(?<![\w./-])(?:[\w./-]*/)?"
     r"(py\.?test|unittest|jest|vitest|_?mocha|go test|cargo test|node [^;&|]*--test)(?![\w./-])"
 )
+_ONLY_MENTIONS = re.compile(
+    r"([ef]?grep|rg|test|echo|printf|cat|ls|which|command|git|jq|sed|awk|find|(\S+ (-m )?)?pip3?|npm (ls|list)"
+    r"|\S*python\S* -c|node -[ep]) "
+)
 
 
 @dataclass
@@ -31,7 +35,15 @@ class Reach:
 
     @property
     def runs_known_runner(self) -> bool:
-        return any(_RUNNERS.search(" ".join(words)) for line in self.lines for words in shell.commands(line))
+        return any(_runs_runner(words) for line in self.lines for words in shell.commands(line))
+
+
+def _runs_runner(words: list[str]) -> bool:
+    """Naming one to grep or to pip, or importing it in a line of code, is not running it."""
+    if words[0] in ("bash", "sh") and "-c" in words:
+        return Reach(lines=words[-1:]).runs_known_runner
+    arguments = " ".join(word for word in words if " " not in word)
+    return not _ONLY_MENTIONS.match(arguments) and bool(_RUNNERS.search(arguments))
 
 
 def package_json(content: bytes | None) -> dict[str, Any]:

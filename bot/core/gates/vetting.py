@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 
-from bot.core.gates import shell
+from bot.core.gates import rulings, shell
 from bot.core.gates.models import Exam, Outcome
 from bot.core.prd import AcceptanceTest, Task, is_safe_test_path
 from bot.core.shell import cannot_fail
@@ -85,6 +85,7 @@ def run_problems(
 
 
 def _passes(outcome: Outcome) -> bool:
+    outcome = rulings.apart_from_coverage(outcome)
     if outcome.exit_code or outcome.timed_out:
         return False
     return shell.expects_failure(outcome.command) or not (outcome.has_failures or outcome.ran_no_test)
