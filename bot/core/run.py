@@ -1,6 +1,7 @@
 """A run as it is stored. Patches, transcripts and the baseline are artifacts beside it."""
 
 from datetime import datetime
+from itertools import takewhile
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -120,6 +121,12 @@ class Work(Record):
 
     def attempt(self, attempt_id: int) -> Attempt:
         return next(attempt for attempt in self.attempts if attempt.id == attempt_id)
+
+    def cost_of(self, attempt: Attempt) -> Usage:
+        """With the excused tries that it went on from, which have no outcome of their own."""
+        earlier = [each for each in self.attempts[: self.attempts.index(attempt)] if each.arm == attempt.arm]
+        unrecorded = takewhile(lambda each: each.excused and not each.passed, reversed(earlier))
+        return Usage.total(each.usage for each in [attempt, *unrecorded])
 
     @property
     def latest(self) -> list[Attempt]:

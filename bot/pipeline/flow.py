@@ -8,6 +8,7 @@ from bot.core import moves
 from bot.core.prd import Unit
 from bot.core.research import blockers
 from bot.core.routing import Kind, Outcome
+from bot.core.routing.record import FOLLOW_UP
 from bot.core.run import Attempt, Fix, Work
 from bot.pipeline.transaction import Change
 from bot.render import asks, messages, setbacks
@@ -154,8 +155,13 @@ def _record(change: Change, facts: list[tuple[Attempt, Kind]]) -> None:
     run, rows = change.run, []
     for attempt, kind in facts:
         work = run.work_of(attempt.id)
-        unit = (run.repo, str(run.id), str(work.attempts[0].id), work.unit.type)
-        measured = (time.time(), attempt.usage.usd, work.cross.share)
+        unit = (
+            run.repo,
+            str(run.id),
+            f"{FOLLOW_UP if work.fix else ''}{work.attempts[0].id}",
+            work.unit.type,
+        )
+        measured = (time.time(), work.cost_of(attempt).usd, work.cross.share)
         rows.append(Outcome(*unit, str(attempt.id), attempt.arm, attempt.version, kind, *measured))
     outcomes.append(change.connection, rows)
 

@@ -28,8 +28,24 @@ def test_stats_do_not_pass_off_part_of_a_bill_as_the_whole():
 
 def test_a_tie_is_nobodys_win_until_one_is_merged():
     assert local_scores(History().unit(a="passed shipped", b="passed").rows) == []
-    merged = local_scores(History().unit(a=MERGED, b="passed").rows)
-    assert merged == [Score("integration", "a", 1, 0), Score("integration", "b", 0, 1)]
+    assert local_scores(History().unit(a=MERGED, b="passed").rows) == [Score("integration", "a", 1, 0)]
+
+
+def test_the_other_candidate_of_a_tie_loses_only_to_a_maintainers_pick():
+    confirmed = History().unit(20, a="passed shipped confirmed", b="passed")
+    assert local_scores(confirmed.rows) == [] and abs(confirmed.lead()) < 0.03
+    picked = local_scores(History().unit(a="passed shipped picked", b="passed").rows)
+    assert picked == [Score("integration", "a", 1, 0), Score("integration", "b", 0, 1)]
+
+
+def test_ties_stop_asking_for_confirmation_after_ten():
+    asks = [needs_confirmation(History().unit(n, a=MERGED, b="passed").rows, tie=True) for n in (9, 10)]
+    assert asks == [True, False]
+
+
+def test_arms_that_differ_in_letter_case_share_a_cell_of_the_file():
+    text = write_perf([Score("new-file", "Ralph", 2, 1), Score("new-file", "ralph", 1, 0)])
+    assert Score("new-file", "ralph", 3, 1) in read_perf(text, "strategy-perf.json")
 
 
 @pytest.mark.parametrize(

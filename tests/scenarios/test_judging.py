@@ -54,6 +54,7 @@ def test_a_judge_that_always_prefers_the_first_makes_a_tie_for_the_smaller_patch
     issue, pull = app.pull_request()
     assert issue.repo.read("bills.py", pull.head) == story.RIGHT and "A tie" in said(pull)[0]
     assert not any(kind in ("preferred", "passed_over") for _, kind in app.outcomes(issue.repo))
+    assert pull.draft and "/mab confirm" in said(pull)[0]
 
 
 @pytest.mark.slow

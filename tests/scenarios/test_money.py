@@ -1,9 +1,10 @@
 import pytest
 
-from bot.adapters.store import spend
+from bot.adapters.store import outcomes, spend
 from bot.demo import story
 from bot.demo.model import Call, Fail
 from tests.support.app import AUTO, said, status_comments
+from tests.support.candidates import ONE_ARM
 from tests.support.models import list_price
 
 
@@ -39,6 +40,23 @@ def test_an_attempt_that_runs_out_of_time_is_gated_on_what_it_had_done(app):
     app.script.work["superpowers"] = story.writing({"bills.py": story.RIGHT}) + "; sleep 600"
     _, pull = app.pull_request("budget: {attempt_minutes: 0.06}\n")
     assert "passed (out of time)" in said(pull)[0]
+
+
+@pytest.mark.slow
+def test_what_an_arm_spent_before_an_outage_is_part_of_its_price(app):
+    def script(asked):
+        return Fail(401) if asked.output is None and asked.turn == 2 else app.script(asked)
+
+    app.script.work["superpowers"], app.model.script = {"bills.py": story.PLAUSIBLE}, script
+    issue = app.label(app.repo(AUTO + ONE_ARM))
+    app.reach(issue, "stuck")
+    app.script.work, app.model.script = {"superpowers": {"bills.py": story.RIGHT}}, app.script
+    issue.comment("/mab retry")
+    run = app.reach(issue, "in-review")
+    before, after = (each.usage.usd for each in run.work.attempts)
+    with app.database.read() as connection:
+        [price] = {row.usd for row in outcomes.recent(connection, run.repo)}
+    assert before > 0 and price == pytest.approx(before + after)
 
 
 @pytest.mark.slow

@@ -1,5 +1,7 @@
 import pytest
 
+from bot.adapters.store import outcomes
+from bot.core.routing import summarise
 from bot.demo import story
 from tests.support.app import said
 from tests.support.candidates import LOOP, ONE_ARM
@@ -31,8 +33,14 @@ def test_a_fix_that_breaks_the_criteria_is_not_pushed(app):
     head, app.script.work["superpowers"] = pull.head_sha, {"bills.py": story.PLAUSIBLE}
     assert "no open review thread" in app.say(pull, "/mab fix")
     assert "No candidate passed" in app.say(pull, "/mab fix make it shorter")
-    app.reach(issue, "in-review")
+    run = app.reach(issue, "in-review")
     assert pull.head_sha == head
+
+    with app.database.read() as connection:
+        stats = summarise(outcomes.recent(connection, run.repo))
+    [arm] = stats.arms
+    assert (stats.units, arm.attempts, arm.wins, arm.losses) == (1, 1, 1, 0)
+    assert arm.spend.usd == pytest.approx(sum(each.usage.usd for work in run.works for each in work.attempts))
 
 
 @pytest.mark.slow

@@ -41,8 +41,11 @@ def read_perf(text: str, source: str) -> list[Score]:
 
 def write_perf(scores: Iterable[Score]) -> str:
     """Every arm appears under every unit type, as the toolkit's scripts expect."""
-    scores = list(scores)
-    cells = {(score.unit_type, score.arm): (score.wins, score.losses) for score in scores}
+    scores = [score._replace(arm=score.arm.lower()) for score in scores]
+    cells: dict[tuple[str, str], tuple[int, int]] = {}
+    for score in scores:
+        wins, losses = cells.get((score.unit_type, score.arm), (0, 0))
+        cells[score.unit_type, score.arm] = (wins + score.wins, losses + score.losses)
     arms = dict.fromkeys(["superpowers", "ralph", *(score.arm for score in scores)])
     document: dict[str, dict[str, dict[str, int]]] = {}
     for unit_type in dict.fromkeys([*get_args(UnitType), *(score.unit_type for score in scores)]):
@@ -53,7 +56,7 @@ def write_perf(scores: Iterable[Score]) -> str:
 
 
 def local_scores(outcomes: Iterable[Outcome]) -> list[Score]:
-    """Our own record in the file's terms. The candidates of a tie neither win nor lose."""
+    """Our own record in the file's terms. Nobody loses a tie, and only a merge wins one."""
     cells: dict[tuple[str, str], list[int]] = {}
     for trial in trials(outcomes):
         for attempt in trial.attempts:

@@ -9,6 +9,8 @@ from bot.core.base import UnitType
 # How many of the newest rows routing and the statistics read. A run leaves about four.
 REPOSITORY_WINDOW = 3000
 POOL_WINDOW = 1000
+# Starts the name of a unit that answers a review or repairs CI. It costs money, and is no contest.
+FOLLOW_UP = "follow-up:"
 
 Kind = Literal[
     # Provisional: what the gates and the judge said, and which candidate went into the pull request.
@@ -61,6 +63,10 @@ class Attempt:
         return "passed" in self.kinds
 
     @property
+    def stands(self) -> bool:
+        return self.passed and "rejected" not in self.kinds
+
+    @property
     def right(self) -> bool | None:
         """People's last word on the patch. A revert outranks a merge, and a merge an earlier close."""
         if "reverted" in self.kinds:
@@ -79,14 +85,19 @@ class Trial:
     attempts: list[Attempt] = field(default_factory=list)
 
     @property
+    def contested(self) -> bool:
+        return sum(attempt.passed for attempt in self.attempts) > 1
+
+    @property
     def judge_choice(self) -> Attempt | None:
         """The winner of a verdict, which takes a rival: a lone candidate wins nothing."""
-        if sum(attempt.passed for attempt in self.attempts) < 2:
-            return None
-        return self._latest("preferred")
+        return self._latest("preferred") if self.contested else None
 
     @property
     def maintainer_choice(self) -> Attempt | None:
+        """To confirm a tie is to prefer nobody."""
+        if self._tied and not self._latest("picked"):
+            return None
         return self._latest("picked", "confirmed")
 
     @property
@@ -98,28 +109,32 @@ class Trial:
         """Whether the attempt stands as this unit's answer. None while nothing has decided it."""
         if attempt.right is not None:
             return attempt.right
+        if attempt.stands and self._tied and not self.maintainer_choice:
+            return None
         if choice := self.final_choice:
             return attempt is choice
-        if not attempt.passed or "rejected" in attempt.kinds:
+        if not attempt.stands:
             return False
         choice = self.judge_choice or self._latest("shipped")
-        tied = (
-            self.judge_choice is None
-            and sum(a.passed and "rejected" not in a.kinds for a in self.attempts) > 1
-        )
-        return None if tied or choice is None else attempt is choice
+        return None if choice is None else attempt is choice
+
+    @property
+    def _tied(self) -> bool:
+        return sum(attempt.stands for attempt in self.attempts) > 1 and self.judge_choice is None
 
     def _latest(self, *kinds: Kind) -> Attempt | None:
         marked = [(a.kinds[kind], a) for a in self.attempts for kind in kinds if kind in a.kinds]
         return max(marked, key=lambda pair: pair[0])[1] if marked else None
 
 
-def trials(outcomes: Iterable[Outcome]) -> list[Trial]:
+def trials(outcomes: Iterable[Outcome], *, follow_ups: bool = False) -> list[Trial]:
     """Rows in any order become trials, oldest first. Repeated rows count once.
 
-    A correction whose attempt is older than the window is left out with it.
+    A correction whose attempt is older than the window is left out with it. It gives either the contests
+    or their follow-ups.
     """
-    rows = sorted(outcomes, key=lambda row: row.at)
+    wanted = (row for row in outcomes if row.unit.startswith(FOLLOW_UP) == follow_ups)
+    rows = sorted(wanted, key=lambda row: row.at)
     units: dict[tuple[str, str, str], Trial] = {}
     attempts: dict[tuple[str, str, str, str], Attempt] = {}
     for row in rows:

@@ -1,6 +1,6 @@
 """What `/mab stats` and the dashboard show, and whether a verdict needs a person's confirmation."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from bot.core.intervals import wilson
@@ -53,23 +53,28 @@ class Stats(NamedTuple):
     agreement: Agreement
 
 
-def summarise(outcomes: Iterable[Outcome]) -> Stats:
+def summarise(outcomes: Collection[Outcome]) -> Stats:
     history = trials(outcomes)
+    follow_ups = [attempt for trial in trials(outcomes, follow_ups=True) for attempt in trial.attempts]
     by_arm: dict[str, list[tuple[Attempt, bool | None]]] = {}
     for trial in history:
         for attempt in trial.attempts:
             by_arm.setdefault(attempt.arm, []).append((attempt, trial.won(attempt)))
     return Stats(
         units=len(history),
-        arms=[_arm_stats(arm, results) for arm, results in sorted(by_arm.items())],
-        spend=_spend([attempt for trial in history for attempt in trial.attempts]),
+        arms=[_arm_stats(arm, results, follow_ups) for arm, results in sorted(by_arm.items())],
+        spend=_spend([attempt for trial in history for attempt in trial.attempts] + follow_ups),
         agreement=_agreement(history),
     )
 
 
-def needs_confirmation(outcomes: Iterable[Outcome]) -> bool:
+def needs_confirmation(outcomes: Iterable[Outcome], *, tie: bool = False) -> bool:
     """Whether the next verdict opens as a draft. Pass the repository's rows from before that verdict."""
-    return _agreement(trials(outcomes)).keep_asking
+    history = trials(outcomes)
+    if tie:
+        # Its answer says nothing about the judge, so it cannot wait for agreement to rise.
+        return sum(trial.contested for trial in history) < CALIBRATION_VERDICTS
+    return _agreement(history).keep_asking
 
 
 def _agreement(history: list[Trial]) -> Agreement:
@@ -78,7 +83,7 @@ def _agreement(history: list[Trial]) -> Agreement:
     return Agreement(len(verdicts), len(answers), sum(answers))
 
 
-def _arm_stats(arm: str, results: list[tuple[Attempt, bool | None]]) -> ArmStats:
+def _arm_stats(arm: str, results: list[tuple[Attempt, bool | None]], follow_ups: list[Attempt]) -> ArmStats:
     attempts = [attempt for attempt, _ in results]
     wins = sum(won is True for _, won in results)
     losses = sum(won is False for _, won in results)
@@ -90,7 +95,7 @@ def _arm_stats(arm: str, results: list[tuple[Attempt, bool | None]]) -> ArmStats
         losses=losses,
         interval=wilson(wins, wins + losses),
         reverted=sum("reverted" in attempt.kinds for attempt in attempts),
-        spend=_spend(attempts),
+        spend=_spend(attempts + [each for each in follow_ups if each.arm == arm]),
     )
 
 

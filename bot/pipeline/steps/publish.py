@@ -2,6 +2,7 @@
 
 from bot.adapters.github import BranchMoved, changes_between
 from bot.adapters.store import outcomes, spend
+from bot.core import moves
 from bot.core.routing import needs_confirmation
 from bot.core.run import Shipment
 from bot.pipeline import flow, paperwork
@@ -38,7 +39,7 @@ def perform(ctx: RunContext) -> Commit:
         proposal.reason == "verdict"
         and not work.picked_by
         and len(work.passers) > 1
-        and needs_confirmation(earlier)
+        and needs_confirmation(earlier, tie=all(kind != "preferred" for _, kind in moves.outcomes(work)))
     )
     title, body = ctx.services.redact(pull.title(run)), ctx.services.redact(pull.body(run))
     if opened is None:
