@@ -1,6 +1,6 @@
 """What `/mab stats` and the dashboard show, and whether a verdict needs a person's confirmation."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from bot.core.intervals import wilson
@@ -53,9 +53,10 @@ class Stats(NamedTuple):
     agreement: Agreement
 
 
-def summarise(outcomes: Collection[Outcome]) -> Stats:
-    history = trials(outcomes)
-    follow_ups = [attempt for trial in trials(outcomes, follow_ups=True) for attempt in trial.attempts]
+def summarise(outcomes: Iterable[Outcome]) -> Stats:
+    rows = list(outcomes)
+    history = trials(rows)
+    follow_ups = [attempt for trial in trials(rows, follow_ups=True) for attempt in trial.attempts]
     by_arm: dict[str, list[tuple[Attempt, bool | None]]] = {}
     for trial in history:
         for attempt in trial.attempts:
