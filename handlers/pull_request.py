@@ -8,6 +8,6 @@ class Payload(Event):
 
 def handle(event: Payload) -> Command | None:
     pull = event.pull_request
-    if event.action == "closed" and pull.head.ref.startswith(BRANCH_PREFIX):
-        return event.command("pull-closed", number=pull.number, branch=pull.head.ref, on_pull=True)
+    if event.action in ("closed", "reopened") and pull.head.ref.startswith(BRANCH_PREFIX):
+        return event.command(f"pull-{event.action}", number=pull.number, branch=pull.head.ref, on_pull=True)
     return None

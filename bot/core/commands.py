@@ -19,8 +19,8 @@ class Command(Frozen):
     """The few facts that we keep of a delivery. Everything else is fetched fresh."""
 
     kind: Literal[
-        "label", "unlabel", "issue-closed", "comment", "review", "pull-closed", "checks-failed", "revert",
-        "installed", "uninstalled",
+        "label", "unlabel", "issue-closed", "comment", "review", "pull-closed", "pull-reopened",
+        "checks-failed", "revert", "installed", "uninstalled",
     ]  # fmt: skip
     installation: int | None
     repo: int = 0

@@ -157,6 +157,8 @@ class Shipment(Record):
 
     parent: str
     head: str
+    # The winner's commit. Those after it answer reviews or repair CI.
+    first: str = ""
     attempts: list[int]
     files: list[str] = []
     pull: int | None = None

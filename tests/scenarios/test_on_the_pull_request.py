@@ -51,6 +51,20 @@ def test_a_command_in_a_review_thread_is_answered_there_from_the_records(app):
     app.settle(pull.repo)
     assert question.reactions == ["eyes"] and "held-back test" in pull.review_comments[-1].body
     assert "share + left" in app.prompts("Explanation")[0]
+    assert "no open review thread" in app.say(pull, "/mab fix")
+
+
+@pytest.mark.slow
+def test_a_question_that_we_answered_in_a_thread_leaves_its_request_open(app):
+    _, pull = app.pull_request(ONE_ARM)
+    app.script.answers["Explanation"] = {"answer": "It is shorter."}
+    request = pull.review_comment("bills.py", 6, "Write this as a loop.")
+    pull.reply(request, "/mab explain why is it not one?")
+    app.settle(pull.repo)
+    app.script.work["superpowers"] = {"bills.py": LOOP}
+    app.say(pull, "/mab fix")
+    assert "Write this as a loop." in app.prompts(None)[-1] and len(pull.commits) == 2
+    assert "no open review thread" in app.say(pull, "/mab fix")
 
 
 @pytest.mark.slow
@@ -93,7 +107,13 @@ def test_a_persons_push_to_our_branch_is_never_overwritten(app):
     issue, pull = app.pull_request(ONE_ARM)
     theirs = issue.repo.commit({"NOTES.md": "mine\n"}, branch=pull.head)
     issue.repo.commit({"README.md": "Bills\n"})
-    assert "Someone else has pushed" in app.say(pull, "/mab rebase") and pull.head_sha == theirs
+    spent = len(app.model.requests)
+    assert "never overwrite" in app.say(pull, "/mab rebase") and "never overwrite" in app.say(
+        pull, "/mab rerun"
+    )
+    issue.repo.check(pull.commits[1].sha, "lint", "failure")
+    app.settle(issue.repo)
+    assert pull.head_sha == theirs and len(app.model.requests) == spent
 
     app.script.work["superpowers"] = {"bills.py": LOOP}
     app.say(pull, "/mab fix use a loop")
@@ -102,6 +122,19 @@ def test_a_persons_push_to_our_branch_is_never_overwritten(app):
     pull.close()
     app.reach(issue, "closed")
     assert pull.head in issue.repo.branches
+
+
+@pytest.mark.slow
+def test_a_push_that_comes_during_a_rerun_is_not_overwritten_either(app):
+    issue, pull = app.pull_request(ONE_ARM)
+
+    def work_while_a_person_pushes(_):
+        issue.repo.commit({"NOTES.md": "mine\n"}, branch=pull.head)
+        return {"bills.py": LOOP}
+
+    app.script.work["superpowers"] = work_while_a_person_pushes
+    assert "Someone else has pushed" in app.say(pull, "/mab rerun")
+    assert issue.repo.read("NOTES.md", pull.head) == "mine\n"
 
 
 @pytest.mark.slow
@@ -146,6 +179,31 @@ def test_a_merge_and_then_a_revert_each_correct_the_record_once(app):
     app.reach(issue, "reverted")
     kinds = [kind for arm, kind in app.outcomes(issue.repo) if arm == "superpowers"]
     assert kinds == ["merged", "passed", "reverted", "shipped"]
+
+
+@pytest.mark.slow
+def test_taking_back_a_later_commit_is_no_revert_of_the_fix(app):
+    issue, pull = app.pull_request(ONE_ARM)
+    repo, ours = issue.repo, pull.head_sha
+    later = repo.commit({"NOTES.md": "mine\n"}, branch=pull.head)
+    repo.commit({"NOTES.md": None}, message=f"Revert\n\nThis reverts commit {later}.", branch=pull.head)
+    pull.merge("merge")
+    app.reach(issue, "merged")
+    repo.commit({"bills.py": story.FILES["bills.py"]}, message=f"Revert\n\nThis reverts commit {ours}.")
+    app.reach(issue, "reverted")
+
+
+@pytest.mark.slow
+def test_a_reopened_pull_request_is_followed_again(app):
+    issue, pull = app.pull_request(ONE_ARM)
+    pull.close()
+    app.reach(issue, "closed")
+    issue.repo.move(pull.head, pull.head_sha, app.github.maintainer)
+    pull.reopen()
+    app.reach(issue, "in-review")
+    app.script.work["superpowers"] = {"bills.py": LOOP}
+    app.say(pull, "/mab fix use a loop")
+    assert issue.repo.read("bills.py", pull.head) == LOOP
 
 
 @pytest.mark.slow

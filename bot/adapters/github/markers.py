@@ -18,3 +18,7 @@ def marked(marker: str, body: str) -> str:
 def is_ours(post: Post, marker: str, bot_login: str) -> bool:
     """Anyone can type a marker, and our own text may quote one, so both author and place count."""
     return post.user.login == bot_login and post.body.startswith(_line(marker))
+
+
+def is_ours_under(post: Post, prefix: str, bot_login: str) -> bool:
+    return post.user.login == bot_login and post.body.startswith(_line(prefix).removesuffix(" -->"))

@@ -18,6 +18,8 @@ COMMENTS_AN_HOUR = 30
 READERS_COMMENTS_AN_HOUR = 3
 # These accept what a comment of ours has shown.
 _CONSENTS = ("approve", "override")
+# These replace what is on our branch.
+_REWRITES = ("pick", "rebase", "rerun")
 
 
 def commented(arrival: Arrival) -> JobCommit:
@@ -44,14 +46,22 @@ def commented(arrival: Arrival) -> JobCommit:
     had_seen = run.asked if run and verbs.intersection(_CONSENTS) and _came_after_question(arrival) else None
     number = run.issue if run else None if command.on_pull else command.number
     issue = arrival.open_issue(number) if number and verbs & STARTERS else None
+    pushed_to = bool(verbs.intersection(_REWRITES)) and _has_others_commits(arrival)
 
     def commit(transaction: Transaction) -> None:
-        order = Order(transaction, arrival, issue, transaction.change(run.id) if run else None)
+        order = Order(transaction, arrival, issue, transaction.change(run.id) if run else None, pushed_to)
         for each in asked:
             _follow(order, each, had_seen)
         order.send_replies()
 
     return commit
+
+
+def _has_others_commits(arrival: Arrival) -> bool:
+    run = arrival.run
+    if run is None or run.shipment is None or run.state == "publishing":
+        return False
+    return arrival.ctx.github.branches.head(run.branch) not in (run.shipment.head, None)
 
 
 def _follow(order: Order, invocation: Invocation, had_seen: str | None) -> None:

@@ -17,6 +17,8 @@ class Order:
     # Fetched for the commands that start a run; None if it is closed, or if this is someone else's pull request.
     issue: Issue | None
     current: Change | None
+    # Someone has pushed to our branch since we did.
+    pushed_to: bool
     _replies: list[str] = field(default_factory=list)
 
     @property

@@ -1,7 +1,8 @@
-"""What happens to our pull requests: failed checks, a merge or a close, and a revert."""
+"""What happens to our pull requests: failed checks, a merge, a close or a reopening, and a revert."""
 
 import re
 
+from bot.adapters.store import runs
 from bot.core.commands import BRANCH_PREFIX
 from bot.core.errors import RetryLater
 from bot.core.run import Run
@@ -33,6 +34,22 @@ def closed(arrival: Arrival) -> JobCommit:
     return lambda transaction: flow.pull_closed(transaction.change(run.id), merged=pull.merged)
 
 
+def reopened(arrival: Arrival) -> JobCommit:
+    run = arrival.run
+    if run is None or arrival.ctx.github.pulls.get(arrival.command.number).state != "open":
+        return nothing
+
+    def commit(transaction: Transaction) -> None:
+        change, latest = (
+            transaction.change(run.id),
+            runs.find(transaction.connection, repo=run.repo, issue=run.issue),
+        )
+        if change.run.state == "closed" and latest and latest.id == run.id:
+            change.enter("in-review")
+
+    return commit
+
+
 def checks_failed(arrival: Arrival) -> JobCommit:
     run = _run_of_branch(arrival)
     if run is None:
@@ -46,11 +63,15 @@ def reverted(arrival: Arrival) -> JobCommit:
         *command.pulls,
         *(pull.number for commit in command.commits for pull in pulls.of_commit(commit)),
     }
-    ours = [
-        run.id
-        for number in sorted(numbers)
-        if (run := arrival.find_run(pull=number)) and pulls.get(number).merged
-    ]
+
+    def is_undone(run: Run, number: int) -> bool:
+        """Taking back a later commit, such as the answer to a review, leaves the fix standing."""
+        pull = pulls.get(number)
+        whole = {pull.merge_commit_sha, run.shipment and run.shipment.first}
+        return pull.merged and (number in command.pulls or not whole.isdisjoint(command.commits))
+
+    found = {number: arrival.find_run(pull=number) for number in sorted(numbers)}
+    ours = [run.id for number, run in found.items() if run and is_undone(run, number)]
 
     def commit(transaction: Transaction) -> None:
         for change in map(transaction.change, ours):

@@ -19,6 +19,7 @@ _IN_A_REPOSITORY: dict[str, Callable[[Arrival], JobCommit]] = {
     "comment": comments.commented,
     "review": comments.commented,
     "pull-closed": pulls.closed,
+    "pull-reopened": pulls.reopened,
     "checks-failed": pulls.checks_failed,
     "revert": pulls.reverted,
 }

@@ -70,7 +70,7 @@ def perform(ctx: RunContext) -> Commit:
                 change, [each for each in shipment.attempts if run.work_of(each) not in kept], "closed"
             )
             shipment.parent, shipment.attempts = proposal.parent, proposal.attempts
-            shipment.files = proposal.report.files
+            shipment.first, shipment.files = head, proposal.report.files
         shipment.head = head
         flow.record(change, proposal.attempts, "shipped")
         flow.record(change, [each for each in proposal.attempts if run.work_of(each).picked_by], "picked")

@@ -35,7 +35,7 @@ def perform(ctx: RunContext, head: str) -> Commit:
     if run.state != "in-review" or shipment is None or shipment.head != head:
         return nothing
     failures = [each for each in _failures(ctx, head) if f"{head}:{each.name}" not in shipment.examined]
-    if not failures:
+    if not failures or ctx.github.branches.head(run.branch) != head:
         return nothing
     on_base = {each.name for each in _failures(ctx, shipment.parent, with_logs=False)}
     ours = [each for each in failures if each.name not in on_base][:MAX_CHECKS]

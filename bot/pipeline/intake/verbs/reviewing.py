@@ -19,8 +19,9 @@ def _arms_named(run: Run, argument: str) -> list[str]:
     return named
 
 
-def _refuse_shared(run: Run) -> None:
-    if run.shipment and run.shipment.shared:
+def _refuse_shared(order: Order) -> None:
+    shipment = order.change.run.shipment
+    if order.pushed_to or (shipment and shipment.shared):
         raise BadInput("someone else's commits are on the branch, and I never overwrite them")
 
 
@@ -37,7 +38,7 @@ def pick(order: Order, argument: str) -> None:
     if run.state == "in-review" and run.shipment and chosen.id in run.shipment.attempts:
         return confirm(order, "")
     if work.fix is None:
-        _refuse_shared(run)
+        _refuse_shared(order)
         if run.shipment and any(run.work_of(each).fix for each in run.shipment.attempts):
             order.reply(
                 "The commits that answered reviews or repaired CI go with the candidate that they were "
@@ -69,7 +70,7 @@ def fix(order: Order, instructions: str) -> None:
 
 
 def rebase(order: Order, _: str) -> None:
-    _refuse_shared(order.change.run)
+    _refuse_shared(order)
     order.change.enter("publishing")
     order.change.then("assemble")
 
@@ -78,7 +79,7 @@ def rerun(order: Order, argument: str) -> None:
     run = order.change.run
     if not run.works:
         raise BadInput("this run has no approved PRD; `/mab retry` starts afresh")
-    _refuse_shared(run)
+    _refuse_shared(order)
     arms = _arms_named(run, argument)
     order.change.log(f"{order.sender} asks for new attempts")
     if run.state in ("needs-decision", "needs-pick"):
