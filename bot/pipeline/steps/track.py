@@ -1,8 +1,10 @@
 """Keep an approved roadmap current: file its issues, and start each feature once its needs have merged."""
 
+import prompts
 from bot.adapters.github import Gone
 from bot.adapters.store import runs
 from bot.core.commands import LABEL
+from bot.core.formats.roadmap import read_roadmap
 from bot.core.roadmap import Feature, FeatureState
 from bot.core.run import Request
 from bot.pipeline import paperwork
@@ -30,6 +32,7 @@ def perform(ctx: RunContext) -> Commit:
         ctx.github.labels.add(feature.issue, LABEL)
         roadmap = roadmap.with_feature(feature.number, "started")
     current, info = roadmap, ctx.github.info()
+    requests = {each.number: _request_for(ctx, each) for each in starting}
 
     def commit(change: Change) -> None:
         if change.run.state != "tracking":
@@ -39,7 +42,7 @@ def perform(ctx: RunContext) -> Commit:
             assert feature.issue
             # The feature is built as it was approved, whatever its issue says by now.
             request = Request(title=feature.title, asked_by=run.request.asked_by, roadmap_run=run.id)
-            start_run(change.transaction, info, feature.issue, request, feature.description)
+            start_run(change.transaction, info, feature.issue, request, requests[feature.number])
         change.file_records(paperwork.roadmap(change.run))
         change.aside("records")
         change.announce()
@@ -47,6 +50,14 @@ def perform(ctx: RunContext) -> Commit:
             change.end("done", asks.roadmap_done(change.run))
 
     return commit
+
+
+def _request_for(ctx: RunContext, feature: Feature) -> str:
+    """A model's description stands alone. A person's table leans on the text around it."""
+    written = ctx.artifact("request.md").decode()
+    if read_roadmap(written, "the issue") is None:
+        return feature.description
+    return prompts.render("feature", feature=feature, roadmap=written)
 
 
 def _state_of(ctx: RunContext, feature: Feature) -> FeatureState:
@@ -61,10 +72,5 @@ def _state_of(ctx: RunContext, feature: Feature) -> FeatureState:
         return "closed"
     if issue.state == "closed":
         return "merged" if issue.state_reason == "completed" else "closed"
-    return (
-        "started"
-        if latest and not latest.request.research_only
-        else "started"
-        if feature.state == "started"
-        else "waiting"
-    )
+    has_run = latest is not None and not latest.request.research_only
+    return "started" if has_run or feature.state == "started" else "waiting"
