@@ -61,6 +61,19 @@ def test_opposite_lessons_stay_apart_and_wait_until_one_is_forgotten(app):
     assert len(repo.pulls) == 1 and [each.title for each in learned(app, repo)] == [tabs]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("words", ["Pin versions", "Never leave a version open"])
+def test_a_lesson_whose_file_was_deleted_can_be_taught_again(app, words):
+    app.script.answers["Relation"] = knows("Pin versions", "Never leave a version open")
+    files = page(1, "Pin versions")
+    repo = app.repo(files=files)
+    [issue] = teach(app, repo, "Pin versions")
+    assert "already" in app.say(issue, "/mab lesson Pin versions")
+    repo.commit(dict.fromkeys(files))
+    assert "New runs will use it" in app.say(issue, f"/mab lesson {words}")
+    assert [each.title for each in learned(app, repo) if each.state == "unreviewed"] == [words]
+
+
 def test_a_reader_can_neither_teach_nor_suspend(app):
     repo = app.repo(files=page(1, "Pin versions"))
     issue, reader = repo.open_issue("A problem"), repo.person("reader", "read")

@@ -52,6 +52,8 @@ def _recognise(desk: Desk) -> JobCommit | None:
     new = next(iter(waiting.values()))
     # Rejected and forgotten lessons are among them, so that other words do not bring one back.
     own = [each for each in desk.learned if each.id not in waiting]
+    if new.taught:
+        own = [each for each in own if each.state != "promoted" or each.path in desk.library.paths]
     linked = {each.path for each in own}
     files = [each for each in desk.library.lessons if each.path not in linked]
     match: Known | None = next((each for each in files if wording(each.title) == wording(new.title)), None)

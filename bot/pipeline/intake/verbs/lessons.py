@@ -38,8 +38,11 @@ def teach(order: Order, text: str) -> None:
     [lesson] = store.find(
         transaction.connection, id=store.record(transaction.connection, arrival.repo, sighting)
     )
-    transaction.learn(arrival.repo)
-    order.reply(render.recorded(lesson))
+    if lesson.state == "promoted":
+        _hand_over(order, "answer", "rulings", verb="lesson", argument=lesson.label)
+    else:
+        transaction.learn(arrival.repo)
+        order.reply(render.recorded(lesson))
 
 
 def forget(order: Order, argument: str) -> None:

@@ -1,4 +1,4 @@
-"""The commands that need the lesson files of the default branch: list, dispute and enable."""
+"""The commands that need the lesson files of the default branch: list, dispute, enable and teach again."""
 
 from typing import Any
 
@@ -18,13 +18,30 @@ MAX_REASON = 300
 
 def perform(ctx: Context, verb: str, argument: str, asker: Any) -> JobCommit:
     desk, who = Desk(ctx), Asker.model_validate(asker)
-    return answering(
-        who,
-        f"`/mab {verb}`",
-        lambda: (
-            _list(desk, who) if verb == "lessons" else _rule(desk, who, argument, suspend=verb == "dispute")
-        ),
-    )
+    actions = {
+        "lessons": lambda: _list(desk, who),
+        "lesson": lambda: _teach_again(desk, who, argument),
+        "dispute": lambda: _rule(desk, who, argument, suspend=True),
+        "enable": lambda: _rule(desk, who, argument, suspend=False),
+    }
+    return answering(who, f"`/mab {verb}`", actions[verb])
+
+
+def _teach_again(desk: Desk, asker: Asker, label: str) -> JobCommit:
+    """A promoted lesson whose file is gone starts over."""
+    [lesson] = [each for each in desk.learned if each.label == label]
+    if lesson.path in desk.library.paths:
+        return telling(asker, render.recorded(lesson))
+    latest = max(lesson.evidence, key=lambda each: each.at)
+
+    def commit(transaction: Transaction) -> None:
+        store.lock(transaction.connection, desk.repo)
+        afresh = {"state": "unreviewed", "grouped": False, "path": None, "pull": None, "draft": None}
+        store.update(transaction.connection, lesson.id, advice=latest.advice, **afresh)
+        transaction.learn(desk.repo)
+        asker.tell(transaction, render.recorded(store.find(transaction.connection, id=lesson.id)[0]))
+
+    return commit
 
 
 def _list(desk: Desk, asker: Asker) -> JobCommit:
