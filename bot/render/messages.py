@@ -93,7 +93,8 @@ def stuck(run: Run, step: str, cause: str) -> str:
 
 
 def expired(run: Run, days: float) -> str:
-    return f"Nobody has answered in {days:g} days, so I have stopped waiting. {how_to_retry(run)}"
+    next_step = how_to_retry(run) if run.pull else "`/mab retry` starts afresh."
+    return f"Nobody has answered in {days:g} days, so I have stopped waiting. {next_step}"
 
 
 def notification(run: Run) -> str:

@@ -100,7 +100,11 @@ def test_a_label_missed_while_down_is_recovered_and_its_wait_expires_politely(ne
     app.run("serve")
     app.wait_for(lambda: len(said(old)) == 2)
     app.reach(old, "expired")
-    assert "14 days" in said(old)[1] and "/mab retry" in said(old)[1] and "mab:needs-you" not in old.labels
+    assert (
+        "14 days" in said(old)[1]
+        and "waiting. `/mab retry` starts" in said(old)[1]
+        and "mab:needs-you" not in old.labels
+    )
     app.reach(young, "needs-approval")
     assert app.status()["runs"] == {"expired": 1, "needs-approval": 1}
 
