@@ -1,5 +1,6 @@
 import json
 import logging
+import re
 import signal
 from contextlib import closing
 from pathlib import Path
@@ -72,6 +73,8 @@ def _title(written: str, source: Path) -> str:
     if len(written) > MAX_REQUEST_CHARACTERS:
         raise BadInput(f"{source}: longer than the limit of {MAX_REQUEST_CHARACTERS:,} characters")
     first = next(iter(visible_text(written).strip().splitlines()), "").lstrip("# ").strip()
+    # A heading has become bold text.
+    first = re.sub(r"^\*\*(.+)\*\*$", r"\1", first)
     if not first:
         raise BadInput(f"{source}: it is empty")
     return first[:200]

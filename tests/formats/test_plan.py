@@ -154,6 +154,8 @@ def test_a_file_reads_the_same_however_it_was_saved(save):
         ("12 passed, 0 failed", True),
         ("no errors", True),
         ("PASS (it failed before)", True),
+        ("PASS, invalid input fails with ValueError", True),
+        ("PASS for the old, FAIL for the new", False),
         ("FAIL", False),
         ("ModuleNotFoundError", False),
         ("exit code 1", False),
@@ -162,6 +164,19 @@ def test_a_file_reads_the_same_however_it_was_saved(save):
 )
 def test_a_line_that_is_expected_to_fail_is_no_criterion(expected, kept):
     assert criteria(f"## Batch 1: A\nRun: `pytest`\nExpected: {expected}") == ["pytest"] * kept
+
+
+@pytest.mark.parametrize(
+    ("step", "kept"),
+    [
+        ('Run: `git add a.py && git commit -m "a; b"`', []),
+        ("Run: `git commit -am done`\nExpected: one commit", []),
+        ("Run: `mkdir out && pytest`", ["mkdir out && pytest"]),
+        ("Run: `pytest && git add . && git commit -m 'done'`", ["pytest"]),
+    ],
+)
+def test_committing_is_no_part_of_a_criterion(step, kept):
+    assert criteria(f"## Batch 1: A\n{step}") == kept
 
 
 @pytest.mark.parametrize(

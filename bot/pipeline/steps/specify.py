@@ -63,5 +63,11 @@ def _vetted(ctx: RunContext, prd: Prd | None, plan: list[Unit]) -> tuple[list[Un
             return [], problems
         plan = units_of(prd, ctx.mirror.files(base) if any(task.files for task in prd.tasks) else None)
     refuse_pointers(ctx.run.pinned, [file for unit in plan for task in unit.tasks for file in task.files])
-    exam = ctx.run.model_copy(update={"prd": prd, "plan": plan}).exam()
+    checked = plan if prd else [_with_checked_tasks(unit) for unit in plan]
+    exam = ctx.run.model_copy(update={"prd": prd, "plan": checked}).exam()
     return plan, ctx.examiner(base, exam).vet()
+
+
+def _with_checked_tasks(unit: Unit) -> Unit:
+    """People write steps that check nothing. It is enough that their batch has a check."""
+    return unit.model_copy(update={"tasks": [task for task in unit.tasks if task.criteria] or unit.tasks})
