@@ -8,7 +8,9 @@ from bot.core.run import Attempt, Work
 
 MAX_ROUNDS = 2
 
-Move = Literal["judge", "escalate", "ask-waiver", "pause", "stall", "ask-suspect", "another-round", "fail"]
+Move = Literal[
+    "judge", "pass-over", "escalate", "ask-waiver", "pause", "stall", "ask-suspect", "another-round", "fail"
+]
 
 
 def waivable(work: Work) -> list[Attempt]:
@@ -31,6 +33,8 @@ def next_move(work: Work) -> Move:
         return "judge"
     if work.stages:
         return "escalate"
+    if all(each.found_done for each in work.latest):
+        return "pass-over"
     if waivable(work):
         return "ask-waiver"
     if "out_of_money" in endings:

@@ -77,6 +77,8 @@ class Attempt(Record):
     # A fault of ours or the run's budget cut it short, so a failure is not the arm's.
     excused: bool = False
     report: Report | None = None
+    # It changed nothing, and earlier units had met this one's checks.
+    found_done: bool = False
     # The judge's reason for turning it down, although it passed the gates.
     rejection: str = ""
     flags: list[str] = []

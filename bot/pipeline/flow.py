@@ -99,6 +99,10 @@ def after_gates(change: Change) -> None:
             change.then("judge")
         case "escalate":
             next_stage(change)
+        case "pass-over":
+            change.log(f"Unit {work.position + 1} needs no change: the earlier ones have done its work")
+            run.works.pop()
+            _go_past(change, work, work.builds_on)
         case "ask-waiver":
             change.ask("needs-decision", setbacks.waiver(run))
         case "ask-suspect":
@@ -119,26 +123,28 @@ def after_gates(change: Change) -> None:
 
 
 def choose(change: Change, work: Work, winner: int) -> None:
-    """Go on to the next unit, or to the pull request."""
-    run = change.run
     work.winner = winner
     record_trial(change, work)
-    following = work.position + 1
+    _go_past(change, work, [*work.builds_on, winner])
+
+
+def _go_past(change: Change, work: Work, winners: list[int]) -> None:
+    """Go on to the next unit, or to the pull request."""
+    run, following = change.run, work.position + 1
     if work.fix is None and following < len(run.plan):
-        builds_on = [*work.builds_on, winner]
         start_work(
             change,
             Work(
                 unit=run.plan[following],
                 position=following,
                 anchor=work.anchor,
-                builds_on=builds_on,
+                builds_on=winners,
                 only_arms=work.only_arms,
             ),
         )
     else:
         change.enter("publishing")
-        change.then("assemble", winner=winner)
+        change.then("assemble", winner=winners[-1])
 
 
 def record_trial(change: Change, work: Work | None = None) -> None:

@@ -26,12 +26,15 @@ def comment(run: Run, bill: Usage, *, to_confirm: bool = False) -> str:
     proposal = run.proposal
     assert proposal
     *earlier, work = map(run.work_of, proposal.attempts)
-    records = links.records(run)
+    records, idle = links.records(run), len(run.plan) - len(proposal.attempts)
     return fit(
         [
             f"## {headline(work)}",
             f"> [!WARNING]\n> {inline(proposal.warning)}" if proposal.warning else "",
             f"This is the last of {len(earlier) + 1} units; the others are folded below." if earlier else "",
+            f"{count(idle, 'planned unit')} needed no change, as earlier ones had done the work."
+            if idle
+            else "",
             side_by_side(run, work),
             _why(work),
             f"**Proven.** {_proven(run, work, proposal.report)}",
@@ -166,7 +169,7 @@ def _proven(run: Run, work: Work, report: Report) -> str:
         facts.append(f"{report.existing} existing tests, as they were before the change")
     elif run.pinned.gate:
         facts.append("the repository's gate commands")
-    subject = "the whole change" if work.builds_on else code(work.attempt(work.winner).arm)
+    subject = "the whole change" if len(run.plan) > 1 else code(work.attempt(work.winner).arm)
     return f"In a fresh sandbox, {subject} passes {'; '.join(facts)}."
 
 

@@ -105,6 +105,22 @@ def test_a_plans_batches_are_units_each_built_on_the_last(laptop):
     )
     result = json.loads(laptop.run("--json", plan="plan.md", config="mab.yml").stdout)
     assert git(laptop.repo, "diff", "--name-only", "work", result["branch"]).split() == ["f1.txt", "f2.txt"]
+    assert git(laptop.repo, "log", "-1", "--format=%s", result["branch"]) == "Two files"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("made", "result"), [("f1.txt f2.txt", "winner"), ("f1.txt", "failed")])
+def test_a_batch_is_passed_over_only_if_an_earlier_one_has_done_its_work(laptop, made, result):
+    plan = "# Two files\n" + "".join(
+        f"\n## Batch {n}: File {n}\n\n### Task {n}: Think\n\nIt has no check of its own.\n\n"
+        f"### Task {n + 2}: Make it\n\nRun: `test -e f{n}.txt`\nExpected: PASS\n"
+        for n in (1, 2)
+    )
+    laptop.write({"plan.md": plan, "mab.yml": config(only=f"for f in {made}; do echo ok > $f; done")})
+    done = laptop.run("--json", plan="plan.md", config="mab.yml")
+    assert (done.returncode == 0) == (result == "winner"), done.stderr
+    assert ("Unit 2 needs no change" in done.stderr) == (result == "winner")
+    assert ("changes nothing" in done.stderr) == (result == "failed")
 
 
 @pytest.mark.slow

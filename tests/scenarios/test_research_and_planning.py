@@ -8,6 +8,7 @@ from bot.demo import story
 from bot.demo.model import Output, Search
 from bot.render.links import paths
 from tests.support.app import AUTO, said, status_comments
+from tests.support.candidates import ONE_ARM
 
 BLOCKED = story.FINDINGS | {
     "design_changes": [{"change": "Keep whole cents", "rationale": "floats drift", "blocking": True}],
@@ -208,6 +209,17 @@ def test_a_three_unit_plan_builds_on_each_winner_and_opens_one_pull_request(app)
 
 
 @pytest.mark.slow
+def test_units_whose_work_is_done_already_are_nobodys_loss_and_the_whole_is_still_gated(app):
+    app.script.answers["Prd"] = {
+        "tasks": [file_task(f"t{n}", *([f"t{n - 1}"] if n else [])) for n in range(9)]
+    }
+    app.script.work["superpowers"] = {f"t{n}.txt": "ok\n" for n in range(9)}
+    issue, pull = app.pull_request(ONE_ARM)
+    assert "9/9 criteria" in said(pull)[0] and "2 planned units needed no change" in said(pull)[0]
+    assert app.outcomes(issue.repo) == [("superpowers", "passed"), ("superpowers", "shipped")]
+
+
+@pytest.mark.slow
 def test_a_three_feature_roadmap_starts_each_feature_when_its_needs_have_merged(app):
     features = [
         {"number": number, "title": name, "description": f"Build FEATURE {name}.", "depends_on": needs}
@@ -241,10 +253,12 @@ def test_a_three_feature_roadmap_starts_each_feature_when_its_needs_have_merged(
 
 def test_a_roadmap_whose_first_feature_is_dropped_ends_and_says_what_is_left(app):
     table = "| # | Feature | Depends On |\n|---|---|---|\n| 1 | Alpha | none |\n| 2 | Beta | #1 |\n"
-    parent = app.label(app.repo(), "Two things", f"# Roadmap\n\n{table}")
+    parent = app.label(app.repo(), "Two things", f"# Roadmap\n\n{table}\nAlpha must round half to even.")
     app.reach(parent, "needs-roadmap-approval")
     app.say(parent, "/mab approve")
     alpha, beta = parent.repo.issues[1:]
+    [design] = app.prompts("Design")
+    assert 'only feature 1, "Alpha"' in design and "Alpha must round half to even." in design
     alpha.close("not_planned")
     app.reach(parent, "done")
     assert f"#{beta.number} waited" in said(parent)[-1] and app.run_of(beta) is None

@@ -61,7 +61,7 @@ def run_problems(
     planned = " ".join(
         [*exam.interfaces, *(" ".join([task.title, task.description, *task.files]) for task in exam.tasks)]
     )
-    any_fails = not all(map(_passes, [*criteria.values(), *tests.values()]))
+    any_fails = not all(map(passes, [*criteria.values(), *tests.values()]))
     problems = []
     for task in exam.tasks:
         for line in task.criteria:
@@ -69,7 +69,7 @@ def run_problems(
                 problems.append(f"Task {task.id}: the criterion `{line}` cannot run: {reason}")
         proofs = [tests[test.path] for test in exam.tests if test.task == task.id]
         deciding = proofs or [criteria[line] for line in task.criteria]
-        if deciding and all(map(_passes, deciding)) and _adds_behaviour(task, any_fails):
+        if deciding and all(map(passes, deciding)) and _adds_behaviour(task, any_fails):
             checks = "acceptance tests" if proofs else "criteria"
             problems.append(
                 f"Task {task.id} adds behaviour, but its {checks} already pass on the base. Add a check that "
@@ -84,7 +84,7 @@ def run_problems(
     return problems
 
 
-def _passes(outcome: Outcome) -> bool:
+def passes(outcome: Outcome) -> bool:
     outcome = rulings.apart_from_coverage(outcome)
     if outcome.exit_code or outcome.timed_out:
         return False
@@ -124,7 +124,7 @@ def _wrong_reasons(
 ) -> Iterator[str]:
     if outcome.counts and outcome.counts.skipped:
         yield "it skips tests, and a skipped test is no pass. Let them fail instead."
-    if _passes(outcome):
+    if passes(outcome):
         return
     for python, javascript in _MISSING_MODULE.findall(outcome.log):
         name = (python or javascript).rpartition(".")[2] if python else javascript

@@ -34,7 +34,7 @@ def perform(ctx: RunContext, winner: int | None = None, may_push: bool = False) 
         work = run.work_of(winner)
         reason, parent, attempts = "fix" if work.fix else "verdict", work.anchor, [*work.builds_on, winner]
         patch, report = ctx.patch(winner), work.attempt(winner).report
-        if work.builds_on:
+        if len(run.plan) > 1 and not work.fix:
             patch, report = ctx.mirror.diff(parent, ctx.stack(parent, attempts)), None
 
     warning = ""

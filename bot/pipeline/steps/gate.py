@@ -8,16 +8,18 @@ from bot.pipeline.transaction import Change, Commit
 
 def perform(ctx: RunContext, attempt: int) -> Commit:
     work = ctx.run.work
-    report = gate(ctx, ctx.base_of(work), ctx.run.exam(work), ctx.patch(attempt))
+    base, exam, patch = ctx.base_of(work), ctx.run.exam(work), ctx.patch(attempt)
+    report = gate(ctx, base, exam, patch)
+    saw_no_work = not patch and work.attempt(attempt).ending in ("finished", "gave_up")
+    found_done = saw_no_work and bool(work.builds_on) and ctx.examiner(base, exam).is_met_on_base()
 
     def commit(change: Change) -> None:
         work = change.run.work
         candidate = work.attempt(attempt)
-        candidate.report = report
+        candidate.report, candidate.found_done = report, found_done
         first = next((f"{each.name}: {each.detail}" for each in report.failures), "")
-        change.log(
-            f"{candidate.arm}: " + ("passed the gates" if report.passed else f"failed the gates ({first})")
-        )
+        result = "passed the gates" if report.passed else f"failed the gates ({first})"
+        change.log(f"{candidate.arm}: {'found nothing left to do' if found_done else result}")
         work.pending -= 1
         if not work.pending:
             flow.after_gates(change)
