@@ -1,5 +1,6 @@
 """The `mab` program. A command's module is imported only when that command runs."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -44,7 +45,11 @@ def main() -> None:
     try:
         if name not in COMMANDS:
             raise BadInput(f"there is no command {name!r}.\n\n{_usage()}")
+        # Imports make little garbage, and looking for it, then and at exit, takes a third of start-up.
+        gc.disable()
         module = import_module(f"bot.cli.{'import_' if name == 'import' else name}")
+        gc.freeze()
+        gc.enable()
         module.app(args=args, prog_name=f"mab {name}")
     except (BadInput, Refused, Fault) as error:
         print(f"mab: {error}", file=sys.stderr)
