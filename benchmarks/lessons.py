@@ -25,6 +25,12 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.py"):
     except SyntaxError:
         pass
 """
+# A small parent, since a child's peak counts the memory that it had before its exec.
+PEAK = """
+import resource, subprocess, sys
+assert subprocess.run(sys.argv[1:], capture_output=True).returncode in (0, 1)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000)
+"""
 
 
 def _write(folder: Path, lessons: list[Lesson]) -> list[str]:
@@ -38,17 +44,24 @@ def _write(folder: Path, lessons: list[Lesson]) -> list[str]:
 
 
 def _checking(code: Path, folder: Path, lessons: list[Lesson]) -> list[Row]:
+    command = [MAB, "lessons", "check", code, "--json", "--lessons"]
+
     def check(folder: Path):
-        return process(MAB, "lessons", "check", code, "--lessons", folder, "--json", ok=(0, 1))
+        return process(*command, folder, ok=(0, 1))
 
     with tempfile.TemporaryDirectory() as tenfold:
         _write(Path(tenfold), lessons * 10)
         ours, parse, larger = medians(
             check(folder), process(sys.executable, "-c", PARSE, code), check(Path(tenfold)), rounds=7
         )
+        peaks = [
+            float(subprocess.check_output([sys.executable, "-c", PEAK, *command, each]))
+            for each in (tenfold, folder)
+        ]
     rows = [
         Row("mab lessons check", ours, parse, "s", "ast.parse", "0.6× or less"),
         Row("mab lessons check, ten times the lessons", larger, ours, "s", "the usual size", "10× or less"),
+        Row("The same, peak memory of its largest process", *peaks, "MB", "the usual size", "10× or less"),
     ]
     if shutil.which("rg"):
         regexes = [f"--regexp={lesson.regex}" for lesson in lessons if lesson.regex]
