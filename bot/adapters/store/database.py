@@ -37,8 +37,9 @@ def _prepare_sqlite(connection: Any, _: object) -> None:
     connection.isolation_level = None
     # A 202 promises that the delivery is on disk, so commits are synced in full.
     connection.execute("PRAGMA synchronous=FULL")
-    # Otherwise each insert of many rows makes a temporary file, and random keys rewrite their pages often.
+    # Otherwise each insert of many rows makes a temporary file.
     connection.execute("PRAGMA temp_store=MEMORY")
+    # A checkpoint holds up the commit that sets it off, so they are rare.
     connection.execute("PRAGMA wal_autocheckpoint=10000")
 
 

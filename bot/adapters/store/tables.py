@@ -45,7 +45,7 @@ runs = sa.Table(
     sqlite_autoincrement=True,
 )
 
-# It has no index, since a random GUID in one costs a delivery more than all the rest of its commit.
+# It has no index: with random GUIDs, each row would rewrite a page of it.
 inbox = sa.Table(
     "inbox",
     metadata,
