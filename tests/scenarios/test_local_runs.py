@@ -170,3 +170,15 @@ def test_a_losing_patch_applies_whatever_its_lines_hold(laptop):
     records = Path(json.loads(laptop.run("--json").stdout)["records"])
     git(laptop.repo, "apply", min(records.rglob("*.patch")))
     assert (laptop.repo / "fixture.txt").read_bytes() == fixture + b"ftp://user:secret@host\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("title", "succeeds"), [("Refactor the split", False), ("Verify the suite", True)])
+def test_checks_that_always_passed_excuse_only_a_batch_that_asks_for_no_change(laptop, title, succeeds):
+    plan = (
+        "# Two steps\n\n## Batch 1: File\n\n### Task 1: Make it\n\nRun: `test -s f1.txt`\n\n"
+        f"## Batch 2: More\n\n### Task 2: {title}\n\nRun: `python3 -m unittest`\n"
+    )
+    laptop.write({"plan.md": plan, "mab.yml": config(only="echo 1 > f1.txt")})
+    done = laptop.run(plan="plan.md", config="mab.yml")
+    assert (done.returncode == 0, "changes nothing" in done.stderr) == (succeeds, not succeeds), done.stderr

@@ -74,19 +74,18 @@ class Examiner:
             problems = vetting.run_problems(exam, criteria, tests, site.files if tests else ())
         return [excerpt(problem, 1000) for problem in problems]
 
-    def is_met_on_base(self) -> bool:
-        """Whether every criterion and acceptance test passes with no patch."""
+    def tasks_met_on_base(self) -> set[str]:
+        """The tasks whose criteria and acceptance tests all pass with no patch."""
         exam = self._exam
-        lines = [
-            *(line for task in exam.tasks for line in task.criteria),
-            *(test.command for test in exam.tests),
-        ]
         with self._site.bench(self._site.base) as bench:
             try:
                 bench.add(exam.tests)
             except Refused:
-                return False
-            return all(vetting.passes(bench.outcome(line)) for line in lines)
+                return set()
+            checks = [(task.id, line) for task in exam.tasks for line in task.criteria]
+            checks += [(test.task, test.command) for test in exam.tests]
+            unmet = {task for task, line in checks if not vetting.passes(bench.outcome(line))}
+        return {task for task, _ in checks} - unmet
 
     def gate(self, patch: bytes, baseline: Baseline, extra: Sequence[GateResult] = ()) -> Report:
         """Examine the base plus `patch`. Raises Fault when the failure is ours."""

@@ -1,9 +1,14 @@
 """Gate one candidate. The last one of a stage to finish decides what follows."""
 
+import re
+
+from bot.core.gates import Exam
 from bot.pipeline import flow
 from bot.pipeline.context import RunContext
 from bot.pipeline.gating import gate
 from bot.pipeline.transaction import Change, Commit
+
+_ONLY_CHECKS = re.compile(r"(?i)(final |full )?(verify|verification|run)\b")
 
 
 def perform(ctx: RunContext, attempt: int) -> Commit:
@@ -11,7 +16,7 @@ def perform(ctx: RunContext, attempt: int) -> Commit:
     base, exam, patch = ctx.base_of(work), ctx.run.exam(work), ctx.patch(attempt)
     report = gate(ctx, base, exam, patch)
     saw_no_work = not patch and work.attempt(attempt).ending in ("finished", "gave_up")
-    found_done = saw_no_work and bool(work.builds_on) and ctx.examiner(base, exam).is_met_on_base()
+    found_done = saw_no_work and bool(work.builds_on) and _done_by_earlier_units(ctx, base, exam)
 
     def commit(change: Change) -> None:
         work = change.run.work
@@ -25,3 +30,14 @@ def perform(ctx: RunContext, attempt: int) -> Commit:
             flow.after_gates(change)
 
     return commit
+
+
+def _done_by_earlier_units(ctx: RunContext, base: str, exam: Exam) -> bool:
+    """Checks that passed from the start, as a refactoring's do, prove no work."""
+    checked = [
+        task for task in exam.tasks if task.criteria or any(test.task == task.id for test in exam.tests)
+    ]
+    if not {task.id for task in checked} <= ctx.examiner(base, exam).tasks_met_on_base():
+        return False
+    always_met = ctx.examiner(ctx.stack(ctx.run.work.anchor, []), exam).tasks_met_on_base()
+    return all(task.id not in always_met or _ONLY_CHECKS.match(task.title) for task in checked)
