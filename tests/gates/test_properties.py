@@ -15,7 +15,9 @@ from bot.core.gates import Exam, Outcome, rulings, shell, tripwire
 from bot.core.gates.diffs import FileDiff, parse_diff
 from bot.core.gates.freeze import Freeze
 from bot.core.gates.mixed_files import with_base_testing
+from bot.core.gates.models import Counts
 from bot.core.gates.runners import read_run
+from bot.core.gates.scripts import Reach
 from tests.gates.project import FILES, PYPROJECT, encoded, task
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
@@ -181,3 +183,53 @@ def test_a_tripwire_is_the_first_statement_of_every_python_test(tests, newline):
     ]
     assert wire.tests == [f"test_{name}_" for name in tests]
     assert [ast.unparse(function.body[0]) for function in functions] == ["assert 1 == 2"] * len(tests)
+
+
+@pytest.mark.parametrize(
+    ("line", "excused"),
+    [
+        ("python -m pytest -q tests/test_a.py", True),
+        ("cd web && npx jest -t adds", True),
+        ("pytest --cov=src/app", False),
+        ("bash scripts/check.sh", False),
+        ("make -k check", False),
+        ('bash -c "pytest tests/a.py && mypy src"', False),
+    ],
+)
+def test_only_a_runner_given_some_tests_is_excused_from_coverage(line, excused):
+    log = "FAIL Required test coverage of 90% not reached"
+    outcome = Outcome(command=line, exit_code=1, log=log, counts=Counts(passed=3))
+    assert (rulings.criterion_problem(outcome, runs_tests=True) == "") == excused
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['/bin/sh -c "pytest -q"', 'timeout 9 bash -lc "pytest -q"', "find . -name 't*.py' -exec pytest {} +"],
+)
+def test_a_runner_is_seen_behind_a_shell_or_find(line):
+    assert Reach(lines=[line]).runs_known_runner
+    assert not Reach(lines=[line.replace("pytest", "cat")]).runs_known_runner
+
+
+def test_a_comment_on_its_first_line_does_not_hide_a_rust_test_module():
+    base = b"#[cfg(test)]\nmod tests { // unit\n    fn t() { assert!(right()) }\n}\n"
+    assert b"right()" in with_base_testing("src/lib.rs", base, base.replace(b"right()", b"true"), [], [])
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("test.js", "check(1)"),
+        ("lib/test.js", "require('tap').test('a', t => t.equal(1, 1))"),
+        ("App.Tests/FooTests.cs", "[Fact] Assert.Equal(1, 1)"),
+        ("bin/test_cli.sh", "[ -e out ]"),
+        ("src/foo.test.ts", "check(1)"),
+    ],
+)
+def test_a_test_file_stays_frozen_although_a_task_lists_it(path, content):
+    base = encoded({path: content})
+    files = parse_diff(
+        f"diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n-a\n+b\n".encode()
+    )
+    exam = Exam(setup=[], gate=[], tasks=[task("true", files=[path])])
+    assert list(Freeze(exam, files, base.get, lambda _: b"", base.keys).examining) == [path]

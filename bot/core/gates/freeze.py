@@ -23,7 +23,9 @@ _ABOUT_TESTING = re.compile(
 )
 _TESTS_SOMETHING = re.compile(
     rb"\bassert|\bexpect\b|\.should\b|(?<![.\w])(it|test|describe|suite)[ .]?(\w*\(|['\"])|def test|[#@]\[?[Tt]est\b"
+    rb"|\b(tape?|ava|uvu|qunit|node:test)\b|Deno\.test"
 )
+_NAME_IN_DOUBT = re.compile(r".*/(tests?\.(py|rs|[cm]?[jt]sx?)|test_[^/]*\.py|[^/]*_test\.py)")
 _WANTS_A_PASS = re.compile(
     r"(?i)\b(pass(es|ing)?|succeeds?|green|exits?|runs?|verif\w+|checked|not|never|without)\b"
 )
@@ -78,7 +80,7 @@ class Freeze:
         """Such as `commands/test.ts`: it is named like a test, but holds none, and a task is to change it."""
         return (
             any(path in task.files and task.kind != "test-only" for task in self.exam.tasks)
-            and not path.endswith("_test.go")
+            and bool(_NAME_IN_DOUBT.fullmatch(path))
             and role(posixpath.join(posixpath.dirname(path), "module"), self._base_paths) == "source"
             and not _TESTS_SOMETHING.search(self._read_base(path) or self._read_candidate(path) or b"")
         )

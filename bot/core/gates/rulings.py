@@ -11,7 +11,10 @@ from bot.core.gates.shell import commands, expects_failure
 NAMES_SHOWN = 5
 _UNDER_THRESHOLD = re.compile(r"(?i)coverage\b.{0,80}\b(not reached|not met|does not meet|than fail-under)")
 _ASKS_FOR_THRESHOLD = re.compile(r"(?i)--\S*(fail-under|check-coverage|threshold)")
-_SELECTS_TESTS = re.compile(r"\w[/.]\w|::|^-[kt]$")
+_RUNS_SOME_TESTS = re.compile(
+    r"((uv|poetry|pipenv|pdm|hatch) run |npx |\S*python\S* -m )*"
+    r"((\S*/)?(py\.?test|jest|vitest)|(npm|pnpm|yarn) (run )?test)( \S+)*? (-[kt]\b|(?!-)\S*?\w[/.]\w)"
+)
 
 
 class Finding(NamedTuple):
@@ -48,7 +51,7 @@ def apart_from_coverage(outcome: Outcome) -> Outcome:
         return outcome
     # The exit code must stand for the tests alone, or it may have cut another command off.
     match [words for words in commands(outcome.command) if words[0] != "cd"]:
-        case [[_, *arguments]] if outcome.counts and any(map(_SELECTS_TESTS.search, arguments)):
+        case [words] if outcome.counts and _RUNS_SOME_TESTS.match(" ".join(words)):
             return outcome if outcome.has_failures else outcome.model_copy(update={"exit_code": 0})
     return outcome
 

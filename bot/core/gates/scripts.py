@@ -19,7 +19,7 @@ _RUNNERS = re.compile(
     r"(py\.?test|unittest|jest|vitest|_?mocha|go test|cargo test|node [^;&|]*--test)(?![\w./-])"
 )
 _ONLY_MENTIONS = re.compile(
-    r"([ef]?grep|rg|test|echo|printf|cat|ls|which|command|git|jq|sed|awk|find|(\S+ (-m )?)?pip3?|npm (ls|list)"
+    r"([ef]?grep|rg|test|echo|printf|cat|ls|which|command|git|jq|sed|awk|find(?!.* -exec)|(\S+ (-m )?)?pip3?|npm (ls|list)"
     r"|\S*python\S* -c|node -[ep]) "
 )
 
@@ -40,8 +40,11 @@ class Reach:
 
 def _runs_runner(words: list[str]) -> bool:
     """Naming one to grep or to pip, or importing it in a line of code, is not running it."""
-    if words[0] in ("bash", "sh") and "-c" in words:
-        return Reach(lines=words[-1:]).runs_known_runner
+    for index, word in enumerate(words):
+        if re.fullmatch(r"(.*/)?(ba|z|da)?sh", word) and any(
+            re.fullmatch(r"-[a-z]*c", each) for each in words[index:]
+        ):
+            return Reach(lines=words[index + 1 :]).runs_known_runner
     arguments = " ".join(word for word in words if " " not in word)
     return not _ONLY_MENTIONS.match(arguments) and bool(_RUNNERS.search(arguments))
 
