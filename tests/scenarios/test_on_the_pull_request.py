@@ -232,3 +232,17 @@ def test_the_pull_request_fills_in_the_repositorys_template(app):
     )
     assert "- [ ] Tests added" in app.prompts("PullDescription")[0]
     assert "## What\n\nSpreads the cents." in pull.body and "- [x] Tests added" in pull.body
+
+
+@pytest.mark.slow
+def test_after_a_rebase_merge_only_the_winners_copy_is_the_fix(app):
+    issue, pull = app.pull_request(ONE_ARM)
+    repo = issue.repo
+    repo.commit({"NOTES.md": "mine\n"}, branch=pull.head)
+    repo.commit({"README.md": "Bills\n"})
+    pull.merge("rebase")
+    ours, later = pull.rebased
+    repo.commit({"NOTES.md": None}, message=f"Revert\n\nThis reverts commit {later}.")
+    app.reach(issue, "merged")
+    repo.commit({"bills.py": story.FILES["bills.py"]}, message=f"Revert\n\nThis reverts commit {ours}.")
+    app.reach(issue, "reverted")

@@ -58,6 +58,9 @@ class Branches:
                 return None
             raise
 
+    def message(self, commit: str) -> str:
+        return self._commit(commit).message
+
     def delete(self, branch: str, expected: str) -> bool:
         """Whether the branch is gone. One that someone has moved from `expected` stays."""
         head = self.head(branch)

@@ -52,6 +52,7 @@ class Pull(Issue):
         super().__init__(repo, title, body, by)
         self.source, self.head, self.base, self.draft = source, head, base, draft
         self.merge_commit: str | None = None
+        self.rebased: list[str] = []
         self.merged_by: Account | None = None
         self.reviews: list[Review] = []
         self.review_comments: list[ReviewComment] = []
@@ -158,7 +159,6 @@ class Pull(Issue):
 
     @locked
     def merge(self, method: str = "squash", *, by: Account | None = None) -> str:
-        """A rebase lands as one commit, like a squash."""
         repo, by = self.repo, by or self.world.maintainer
         if method not in repo.merge_methods:
             raise ApiError(405, f"{method.title()} merges are not allowed on this repository.")
@@ -175,7 +175,7 @@ class Pull(Issue):
             parents.append(self.head_sha)
             source = f"{self.source.owner.login}/{self.head}"
             message = f"Merge pull request #{self.number} from {source}\n\n{self.title}"
-        commit = repo.sign(tree, parents, message, by)
+        commit = self._rebase(by) if method == "rebase" else repo.sign(tree, parents, message, by)
         repo.move(self.base, commit, by)
         self.merge_commit, self.merged_by = commit, by
         self.close(by=by)
@@ -184,6 +184,14 @@ class Pull(Issue):
             if str(issue.number) in closed:
                 issue.close(by=by)
         return commit
+
+    def _rebase(self, by: Account) -> str:
+        git, tip = self.repo.git, self.repo.branches[self.base]
+        for each in reversed(self.commits):
+            copy = git.apply(tip, git.diff(each.parents[0], each.sha), "--3way")
+            tip = self.repo.sign(git.tree(copy), [tip], each.message, by)
+            self.rebased.append(tip)
+        return tip
 
     @locked
     def revert(self, *, by: Account | None = None) -> Pull:

@@ -2,6 +2,7 @@
 
 import re
 
+from bot.adapters.github.models import Pull
 from bot.adapters.store import runs
 from bot.core.commands import BRANCH_PREFIX
 from bot.core.errors import RetryLater
@@ -57,21 +58,30 @@ def checks_failed(arrival: Arrival) -> JobCommit:
     return lambda transaction: transaction.change(run.id).aside("repair", head=arrival.command.commits[0])
 
 
+def _undoes_the_fix(arrival: Arrival, run: Run, pull: Pull, commit: str) -> bool:
+    """Taking back a later commit, such as the answer to a review, leaves the fix standing."""
+    assert run.shipment
+    # A rebase merge lands copies, which keep their messages.
+    message = arrival.ctx.github.branches.message
+    said = message(commit)
+    if said == message(run.shipment.first or run.shipment.head):
+        return True
+    return commit == pull.merge_commit_sha and said != message(pull.head.sha)
+
+
 def reverted(arrival: Arrival) -> JobCommit:
     command, pulls = arrival.command, arrival.ctx.github.pulls
-    numbers = {
-        *command.pulls,
-        *(pull.number for commit in command.commits for pull in pulls.of_commit(commit)),
-    }
-
-    def is_undone(run: Run, number: int) -> bool:
-        """Taking back a later commit, such as the answer to a review, leaves the fix standing."""
-        pull = pulls.get(number)
-        whole = {pull.merge_commit_sha, run.shipment and run.shipment.first}
-        return pull.merged and (number in command.pulls or not whole.isdisjoint(command.commits))
-
-    found = {number: arrival.find_run(pull=number) for number in sorted(numbers)}
-    ours = [run.id for number, run in found.items() if run and is_undone(run, number)]
+    named = [(pulls.get(number), "") for number in command.pulls if arrival.find_run(pull=number)]
+    named += [(pull, commit) for commit in command.commits for pull in pulls.of_commit(commit)]
+    ours = sorted(
+        {
+            run.id
+            for pull, commit in named
+            if pull.merged
+            and (run := arrival.find_run(pull=pull.number))
+            and (not commit or _undoes_the_fix(arrival, run, pull, commit))
+        }
+    )
 
     def commit(transaction: Transaction) -> None:
         for change in map(transaction.change, ours):

@@ -87,7 +87,9 @@ def commits(r: Request) -> list[Json]:
 def pulls_of_commit(r: Request) -> list[Json]:
     sha = r.repo.resolve(r.args["ref"])
     pulls = [
-        p for p in r.repo.pulls if sha and sha in (p.merge_commit, *(commit.sha for commit in p.commits))
+        p
+        for p in r.repo.pulls
+        if sha and sha in (p.merge_commit, *p.rebased, *(commit.sha for commit in p.commits))
     ]
     return [pull_shapes.pull(pull) for pull in r.page(pulls) if pull.merged or pull.state == "open"]
 
