@@ -155,6 +155,7 @@ def test_a_file_reads_the_same_however_it_was_saved(save):
         ("no errors", True),
         ("PASS (it failed before)", True),
         ("PASS, invalid input fails with ValueError", True),
+        ("PASS for the old tests, the new one fails", False),
         ("PASS for the old, FAIL for the new", False),
         ("FAIL", False),
         ("ModuleNotFoundError", False),
@@ -171,6 +172,9 @@ def test_a_line_that_is_expected_to_fail_is_no_criterion(expected, kept):
     [
         ('Run: `git add a.py && git commit -m "a; b"`', []),
         ("Run: `git commit -am done`\nExpected: one commit", []),
+        ("Run: `cd x && git add . && git commit -m y`", []),
+        ("Run:\n```\ngit add a \\\n  b\n```", []),
+        ("Run:\n```\npytest -q \\\n  && git commit -m x\n```", ["pytest -q"]),
         ("Run: `mkdir out && pytest`", ["mkdir out && pytest"]),
         ("Run: `pytest && git add . && git commit -m 'done'`", ["pytest"]),
     ],

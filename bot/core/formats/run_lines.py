@@ -19,24 +19,27 @@ _NO_MATCH = re.compile(r"(0|no (output|match|result|hit)\w*|nothing|empty)\b(?! 
 _ARGUMENTS = r"""(?:'[^']*'|"[^"]*"|[^|;&'"])*+$"""
 _SEARCHING = re.compile(r"(^|[|&] *)(git grep|grep|rg) " + _ARGUMENTS)
 _COUNTING = re.compile(r"\| *wc -l$|(^|[|&] *)grep -(?=[a-zA-Z]*c)[a-zA-Z]++ " + _ARGUMENTS)
-_WORDS = r"""(?:'[^']*'|"[^"]*"|[^|;&'"\n])*+"""
+_WORDS = r"""(?:'[^']*'|"[^"]*"|\\\n|[^|;&'"\n])*+"""
 _GIT_CHORE = rf"git (?:add|commit|push|checkout|mv|rm)\b{_WORDS}"
-_CHORES = re.compile(rf"(?:\s*+(?:(?:chmod|mkdir|touch|cp|mv|rm)\b{_WORDS}|{_GIT_CHORE})(?:&&|;|\n|$))++")
-_THEN_COMMITS = re.compile(rf"(?:&& *{_GIT_CHORE}){{1,5}}+$")
+_CHORES = re.compile(
+    rf"(?:[\s\\]*+(?:(?:cd|chmod|mkdir|touch|cp|mv|rm)\b{_WORDS}|{_GIT_CHORE})(?:&&|;|\n|$))++"
+)
+_THEN_COMMITS = re.compile(rf"(?:&&[\s\\]*+{_GIT_CHORE}){{1,5}}+$")
 
 
 def criterion_for(command: str, expected: str) -> str | None:
     """A line that exits 0 when the plan's expectation is met; None for a step that checks nothing."""
     if expected == "exit 0" and not cannot_fail(command):
         return command
-    if _CHORES.fullmatch(command) and (not expected or command.startswith("git ")):
+    if _CHORES.fullmatch(command) and (not expected or "git " in command):
         return None
     if _expects_failure(expected):
         return None
     if "\n" in command.replace("\\\n", ""):
         # Every line of a script is meant to pass, and its last one is often a clean-up.
         return None if all(map(cannot_fail, command.splitlines())) else f"set -e\n{command}"
-    command = _THEN_COMMITS.sub("", command).rstrip()
+    if commits := _THEN_COMMITS.search(command):
+        command = command[: commits.start()].rstrip(" \\\n")
     if (number := re.match(r"(\d+)($| \()", expected)) and _COUNTING.search(command):
         return f'test "$({command})" -eq {number[1]}'
     check, printed_on_failure = unmasked(command)
@@ -52,7 +55,7 @@ def criterion_for(command: str, expected: str) -> str | None:
 def _expects_failure(expected: str) -> bool:
     """`PASS (it failed before)` passes; `old tests pass, new ones FAIL` does not."""
     claim = _NO_FAILURE.sub("", expected)
-    if claim.startswith("PASS"):
+    if re.match(r"PASS\W*[,:;—–-]", claim) and not re.search(r"\b(tests?|ones?)\b", claim):
         # What follows describes the behaviour under test, as in `PASS, bad input fails with ValueError`.
         claim = re.sub(r"\bfails?\b", "", claim)
     if _SUCCESS.search(claim):
