@@ -53,9 +53,10 @@ def perform(ctx: RunContext) -> Commit:
 
 
 def _request_for(ctx: RunContext, feature: Feature) -> str:
-    """A model's description stands alone. A person's table leans on the text around it."""
+    """A model's description stands alone, as after a revision. A person's table leans on the text around it."""
     written = ctx.artifact("request.md").decode()
-    if read_roadmap(written, "the issue") is None:
+    table = None if ctx.run.guidance else read_roadmap(written, "the issue")
+    if table is None or len(table.features) < 2:
         return feature.description
     return prompts.render("feature", feature=feature, roadmap=written)
 
