@@ -55,6 +55,7 @@ def test_after_warming_every_arm_reads_the_brief_from_the_cache(tmp_path):
             assert server.requests[-1].tokens.cache_read > len(LONG_BRIEF) / 4
 
 
+@pytest.mark.slow
 def test_nothing_is_warmed_where_it_would_not_pay_and_a_failure_is_harmless(tmp_path):
     meter = store.meter(tmp_path)
     with scripted(in_turn(Fail(401))) as server:

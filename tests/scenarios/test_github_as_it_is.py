@@ -152,6 +152,7 @@ def test_submodules_and_lfs_files_are_carried_but_work_on_them_is_refused_by_nam
 
 
 @pytest.mark.parametrize("event", ["transferred", "uninstalled"])
+@pytest.mark.slow
 def test_a_run_whose_issue_goes_out_of_reach_stops_cleanly(app, event):
     issue = app.label(app.repo())
     app.reach(issue, "needs-approval")

@@ -32,6 +32,7 @@ def test_a_labelled_issue_becomes_a_pull_request_with_the_right_fix(app):
     assert len(app.github.content_creating()) <= 20
 
 
+@pytest.mark.slow
 def test_the_right_fix_wins_whichever_arm_has_it(app):
     app.script.work = {"superpowers": {"bills.py": story.PLAUSIBLE}, "ralph": {"bills.py": story.RIGHT}}
     issue, pull = app.pull_request()

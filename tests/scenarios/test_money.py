@@ -8,6 +8,7 @@ from tests.support.candidates import ONE_ARM
 from tests.support.models import list_price
 
 
+@pytest.mark.slow
 def test_the_bill_is_what_the_provider_charged_and_the_route_is_explained(app):
     issue, pull = app.pull_request()
     with app.database.read() as connection:
@@ -17,6 +18,7 @@ def test_the_bill_is_what_the_provider_charged_and_the_route_is_explained(app):
     assert "Racing superpowers and ralph, because" in status_comments(issue)[0].body
 
 
+@pytest.mark.slow
 def test_a_run_at_its_cap_pauses_with_its_work_kept_and_continues(app):
     issue = app.label(app.repo(AUTO + "budget: {run_usd: 0.001}\n"))
     app.reach(issue, "paused")

@@ -7,6 +7,7 @@ from tests.support.app import said
 from tests.support.candidates import LOOP, ONE_ARM
 
 
+@pytest.mark.slow
 def test_requested_changes_become_a_gated_commit_and_each_thread_is_answered(app):
     issue, pull = app.pull_request()
     reader = issue.repo.person("reader", "read")

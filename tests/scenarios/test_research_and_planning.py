@@ -149,6 +149,7 @@ def test_an_unclear_issue_gets_questions_and_a_maintainers_reply_resumes_it(app)
     assert "CANARY" not in app.prompts("Design")[-1]
 
 
+@pytest.mark.slow
 def test_a_revision_changes_the_criteria_and_asks_again(app):
     revised = story.PRD | {"tasks": [story.PRD["tasks"][0] | {"title": "Also for a party of one"}]}
     app.script.answers["Prd"] = lambda asked: revised if "cover a single diner" in asked.text else None
@@ -251,6 +252,7 @@ def test_a_three_feature_roadmap_starts_each_feature_when_its_needs_have_merged(
     assert record(repo, "roadmap-bills.md").count("| merged |") == 3
 
 
+@pytest.mark.slow
 def test_a_roadmap_whose_first_feature_is_dropped_ends_and_says_what_is_left(app):
     table = "| # | Feature | Depends On |\n|---|---|---|\n| 1 | Alpha | none |\n| 2 | Beta | #1 |\n"
     parent = app.label(app.repo(), "Two things", f"# Roadmap\n\n{table}\nAlpha must round half to even.")
