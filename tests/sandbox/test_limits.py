@@ -60,6 +60,15 @@ def test_a_limit_ends_the_command_and_its_neighbour_carries_on(new_site, sleeper
     assert site.workspaces() == []
 
 
+def test_the_disk_limit_is_named_although_others_freed_space_meanwhile(new_site, tmp_path):
+    ballast = tmp_path / "ballast"
+    ballast.write_bytes(bytes(60_000_000))
+    with new_site(**SMALL).open() as workspace:
+        ballast.unlink()
+        done = workspace.run("head -c 100000000 /dev/zero > big", seconds=40)
+    assert (done.limit, done.exit_code) == ("disk", 137)
+
+
 def test_long_output_keeps_its_start_and_its_end(site):
     with site.open() as workspace:
         done = workspace.run("seq 1000000; cat > /dev/stderr; exit 3", stdin=b"last\xff", seconds=30)

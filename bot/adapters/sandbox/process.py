@@ -64,10 +64,10 @@ class DiskQuota:
         self._free = shutil.disk_usage(self._folder).free
         self._next = time.monotonic() + max(5, 20 * took)
 
-    def exceeded(self) -> bool:
+    def exceeded(self, *, measure: bool = False) -> bool:
         now = time.monotonic()
         grown = max(0, self._free - shutil.disk_usage(self._folder).free)
-        if self._used + grown > self._allowed or now > self._next:
+        if measure or self._used + grown > self._allowed or now > self._next:
             self._note(folders.size(self._folder), time.monotonic() - now)
         return self._used > self._allowed
 
@@ -91,8 +91,9 @@ def supervise(
     deadline = time.monotonic() + _START_SECONDS
     look = time.monotonic() + _LOOK_SECONDS
 
-    def exceeded() -> str | None:
-        return running.exceeded() or ("disk" if disk and disk.exceeded() else None)
+    def exceeded(*, failed: bool = False) -> str | None:
+        # Space that others free hides growth, and the cause of a failure must not hang on that.
+        return running.exceeded() or ("disk" if disk and disk.exceeded(measure=failed) else None)
 
     try:
         with selectors.DefaultSelector() as selector:
@@ -103,8 +104,7 @@ def supervise(
                 if selector.select(_LOOK_SECONDS):
                     chunk = os.read(process.stdout.fileno(), 2**16)
                     if not chunk:
-                        process.wait()
-                        return ready, exceeded()
+                        return ready, exceeded(failed=process.wait() != 0)
                     if ready:
                         output.add(chunk)
                     else:
